@@ -8,7 +8,7 @@ from agentwire_tui.config.settings import Settings
 from agentwire_tui.desktop.notify import Notifications
 from agentwire_tui.desktop.sound import Sounds
 from agentwire_tui.desktop.tts import Speech
-from agentwire_tui.protocol.events import Event
+from agentwire_tui.protocol.events import Event, Prompt
 from agentwire_tui.tmux.server import Tmux
 
 
@@ -26,6 +26,9 @@ class Desktop:
         self.speech = Speech(settings, warn)
         self._sounds = Sounds(settings, sounds_folder, emit, warn)
         self._notifications = Notifications(settings, tmux, emit, warn)
+        # Each is offered a prompt first, with the trigger that would read it aloud. It returns True if
+        # another engine will call the user to it.
+        self.stand_ins: list[Callable[[Prompt, str | None], bool]] = []
 
     def apply_settings(self, settings: Settings) -> None:
         for each in (self.speech, self._sounds, self._notifications):

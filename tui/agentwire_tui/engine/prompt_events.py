@@ -95,9 +95,9 @@ def question_match(trigger: Trigger, prompt: Prompt) -> Match:
     return Match(trigger, 0, text, 0, len(text), text, tuple(named.values()), named)
 
 
-def prompt_as_speech(prompt: Prompt, pane: ListedPane | None = None) -> str:
-    """Returns the question and its options, after the user's own name for `pane`, if it has one."""
-    who = [f"{pane.mention} asks:"] if pane and pane.mention != pane.label else []
+def prompt_as_speech(prompt: Prompt, asker: str = "") -> str:
+    """Returns the question and its options, after the name of who asks, if that is given."""
+    who = [f"{asker} asks:"] if asker else []
     prompt = redacted_prompt(prompt)
     if prompt["kind"] == "secret":
         return f"{prompt['name']} asks for a password."

@@ -226,7 +226,10 @@ class EngineRequests:
     async def _forget(self, request: Forget) -> None:
         target = request.target
         await self._catch_up()
-        recordings = None if target is None else await self._recordings_of(target)
+        if request.recordings is not None:
+            recordings: list[str] | None = [str(recording) for recording in request.recordings]
+        else:
+            recordings = None if target is None else await self._recordings_of(target)
         looks = await self._panes.look_before_forgetting(recordings)
         await self._context.delivery.forget(recordings)
         unfinished = list(self._features)

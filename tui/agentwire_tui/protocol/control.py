@@ -48,7 +48,8 @@ class SetFocus(Request[None], name="focus"):
 class Forget(Request[None], name="forget"):
     """Erases the recordings, hits and finished messages of a pane, which may have closed."""
 
-    target: str | None = None  # without it, everything is erased
+    target: str | None = None  # without it, everything is erased, also on each host
+    recordings: list[str] | None = None  # in place of `target`: erases these in this engine's store alone
 
 
 class StayReply(TypedDict):

@@ -91,6 +91,9 @@ class HitTable:
             "WHERE recording = ? ORDER BY line_number DESC, id DESC LIMIT ?", recording, limit
         )
 
+    def last_of_each(self) -> list[Hit]:
+        return self._events("WHERE id IN (SELECT max(id) FROM hits GROUP BY recording)")
+
     def end_line(self, recording: str) -> int:
         query = "SELECT coalesce(max(line_number) + 1, 0) FROM hits WHERE recording = ?"
         return int(self._database.connection.execute(query, (recording,)).fetchone()[0])

@@ -31,7 +31,7 @@ class Journal:
         """
         with self._database.durably():
             id = self._insert(stream, fields)
-            self._trim(stream, most)
+            self.trim(stream, most)
             self.put(keep or {})
         return None if self._database.in_memory else id
 
@@ -40,7 +40,26 @@ class Journal:
         with self._database.durably():
             for fields in entries:
                 self._insert(stream, fields)
-            self._trim(stream, most)
+            self.trim(stream, most)
+
+    def add(self, stream: str, entries: Sequence[bytes]) -> range:
+        """Adds entries that are JSON already, and returns their ids. It leaves the commit to the caller.
+
+        They go in one statement, as beside a busy engine each row would wait for the GIL.
+        """
+        cursor = self._database.connection.execute(
+            "INSERT INTO journal SELECT NULL, ?, ?, value FROM json_each(?) ORDER BY key",
+            (stream, time.time(), json.dumps([entry.decode() for entry in entries])),
+        )
+        end = (cursor.lastrowid or 0) + 1
+        return range(end - len(entries), end)
+
+    def remove(self, stream: str, ids: Sequence[int]) -> None:
+        """Removes entries, and leaves the commit to the caller."""
+        self._database.connection.execute(
+            "DELETE FROM journal WHERE id IN (SELECT value FROM json_each(?)) AND +stream = ?",
+            (json.dumps(ids), stream),
+        )
 
     def erase(self, stream: str, is_meant: Callable[[JournalEntry], bool]) -> None:
         with self._database.durably() as connection:
@@ -91,7 +110,8 @@ class Journal:
         row = (stream, time.time(), json.dumps(fields))
         return self._database.connection.execute("INSERT INTO journal VALUES (NULL, ?, ?, ?)", row).lastrowid
 
-    def _trim(self, stream: str, most: int) -> None:
+    def trim(self, stream: str, most: int) -> None:
+        """Keeps the stream's newest entries, and leaves the commit to the caller."""
         self._database.connection.execute(
             """DELETE FROM journal WHERE stream = :stream AND id <= (
                 SELECT id FROM journal WHERE stream = :stream ORDER BY id DESC LIMIT 1 OFFSET :most)""",

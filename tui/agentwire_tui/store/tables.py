@@ -104,6 +104,18 @@ class StoreTables:
     def recent_hits_of(self, key: str, limit: int) -> list[Hit]:
         return self._hits.recent_of(key, limit)
 
+    def last_hit_of_each_recording(self) -> list[Hit]:
+        return self._hits.last_of_each()
+
+    def transaction(self) -> contextlib.AbstractContextManager[object]:
+        """Commits what is written within it together, and waits for the disk."""
+        return self._database.durably()
+
+    def add_hits(self, hits: Sequence[Hit]) -> None:
+        """Adds hits whose recordings are in another store. Call it within a `transaction`."""
+        if hits:
+            self._hits.add(hits)
+
     def kept(self, key: str) -> Any:
         return self._unsaved_kept[key] if key in self._unsaved_kept else self.journal.kept(key)
 

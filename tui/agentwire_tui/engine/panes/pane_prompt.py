@@ -109,9 +109,14 @@ class PanePrompt:
             return
         if expected or self._services.hits.is_muted(self._output.recording, trigger.name if trigger else ""):
             return
+        reader = trigger.name if trigger else None
+        if any(stand_in(event, reader) for stand_in in self._services.desktop.stand_ins):
+            return
         self._services.call_for_attention(event)
         if trigger and self._services.active_config.settings.speak_questions:
-            self._services.desktop.speak(prompt_as_speech(event, self._output.listed))
+            listed = self._output.listed
+            name = listed.mention if listed.mention != listed.label else ""
+            self._services.desktop.speak(prompt_as_speech(event, name))
 
     def _ask_question(self) -> Trigger | None:
         trigger = self._services.active_config.ask_question(self._output.listed.session)

@@ -34,7 +34,8 @@ class HitCounts:
     def notice(self, event: Event) -> None:
         if event["type"] == "hit":
             for key in ((event["trigger"], None), (event["trigger"], event["session"])):
-                self._counts[key] = self._counts.get(key, (0, 0))[0] + 1, event["time"]
+                count, last = self._counts.get(key, (0, 0))
+                self._counts[key] = count + 1, max(last, event["time"])  # a far hit may come late
             self._save_soon()
 
     def rename(self, trigger: str, new_name: str, room: str | None) -> None:

@@ -13,7 +13,7 @@ from agentwire_tui.protocol.router import Router
 from agentwire_tui.protocol.turns import FeedEntry, FeedReply, ListFeed
 from agentwire_tui.store.stored_log import StoredLog
 
-_STREAM, _MOST_ENTRIES = "feed", 500
+STREAM, MOST_ENTRIES = "feed", 500
 
 
 class FeedFeature(Feature):
@@ -21,7 +21,7 @@ class FeedFeature(Feature):
 
     def __init__(self, context: EngineContext) -> None:
         super().__init__(context)
-        self._stored = StoredLog(context.store, _STREAM, _MOST_ENTRIES)
+        self._stored = StoredLog(context.store, STREAM, MOST_ENTRIES)
         self._unsaved: list[FeedEntry] = []
         self._saving = asyncio.Lock()
         self._last_prompts: dict[str, str | None] = {}  # by recording, of earlier engines
@@ -43,7 +43,7 @@ class FeedFeature(Feature):
         await self._save()
         await self.context.store.ask(
             lambda tables: tables.journal.erase(
-                _STREAM, lambda entry: recordings is None or entry.fields["recording"] in recordings
+                STREAM, lambda entry: recordings is None or entry.fields["recording"] in recordings
             ),
             None,
         )
@@ -75,5 +75,5 @@ class FeedFeature(Feature):
             entries, self._unsaved = self._unsaved, []
             if entries:
                 await self.context.store.ask(
-                    lambda tables: tables.journal.extend(_STREAM, entries, _MOST_ENTRIES), None
+                    lambda tables: tables.journal.extend(STREAM, entries, MOST_ENTRIES), None
                 )

@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
 
 from agentwire_tui.config.away import AwaySettings
@@ -14,6 +14,7 @@ from agentwire_tui.features.turns.presence import UserPresence
 from agentwire_tui.features.turns.presence_signs import active_panes
 from agentwire_tui.features.turns.report import TurnReport, message_texts, spoken_sentence
 from agentwire_tui.features.turns.summarizer import detailed_summary, short_summary
+from agentwire_tui.protocol.host_names import split_host
 from agentwire_tui.store.durable_queue import DurableQueue
 from agentwire_tui.store.journal import JournalEntry
 
@@ -34,6 +35,12 @@ class Announcer:
         self._messenger = messenger
         self._queue = DurableQueue(context.store, "turns", self._announce, context.faults.report)
         self._unrecorded: dict[float, TurnReport] = {}  # whose text stays off the disk, by the entry's mark
+        # Each is offered a turn first, and returns True if another engine will announce it.
+        self.stand_ins: list[Callable[[TurnReport], bool]] = []
+
+    @property
+    def is_user_away(self) -> bool:
+        return self._presence.is_away
 
     @property
     def _settings(self) -> AwaySettings:
@@ -42,18 +49,29 @@ class Announcer:
     async def start(self) -> None:
         await self._queue.start()
 
-    async def accept(self, report: TurnReport) -> bool:
+    async def accept(self, report: TurnReport, may_store: bool = True) -> bool:
         """Queues a turn, and returns False if it had to be stored and could not be."""
+        if any(stand_in(report) for stand_in in self.stand_ins):
+            return True
         if not (self._settings.announce or report.source == "grpc"):
             return True
         fields, pane = asdict(report), self._context.panes.by_recording(report.recording or "")
         del fields["reply"]
         config = self._context.active_config
-        if not (config.records(pane.listed) if pane else config.settings.recording.enabled):
+        is_recorded = config.records(pane.listed) if pane else config.settings.recording.enabled
+        if not (may_store and is_recorded):
             mark = time.time()
             self._unrecorded[mark] = report
             fields |= {**_NO_TEXT, "mark": mark}
         return await self._queue.append(fields)
+
+    async def tell(self, text: str, recording: str | None, label: str) -> None:
+        """Says a text that stands for several turns, or sends it to a user who is away."""
+        await self._presence.refresh()
+        report = TurnReport("screen", label=label, recording=recording)
+        goes_to_chat = self._presence.is_away and self._messenger.channel_names
+        if not (goes_to_chat and await self._send_while_away(text, report, key=f"{time.time()}/0")):
+            self._context.desktop.speech.speak(text, self._settings.tts_command)
 
     async def forget(self, recordings: Sequence[str] | None) -> None:
         def without_text(entry: JournalEntry) -> dict[str, object] | None:
@@ -83,8 +101,9 @@ class Announcer:
         is_old = time.time() - entry.time > _TOO_OLD_TO_SPEAK_SECONDS
         if not (is_old or report.spoken_elsewhere or await self._is_in_view(report)):
             summary = await short_summary(model, report)
+            is_named = name or _is_far(report)
             await self._speak(
-                entry, spoken_sentence(replace(report, context="") if name else report, summary)
+                entry, spoken_sentence(replace(report, context="") if is_named else report, summary)
             )
 
     def _model_for(self, entry: JournalEntry) -> ModelRunner:
@@ -133,3 +152,8 @@ class Announcer:
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(_LONGEST_WAIT_FOR_VOICE_SECONDS):
                 await self._context.desktop.speech.wait_until_silent()
+
+
+def _is_far(report: TurnReport) -> bool:
+    """Whether its pane is on another host. It then goes by its name, which says where."""
+    return split_host(report.recording or "")[1] is not None

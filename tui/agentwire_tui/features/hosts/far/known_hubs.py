@@ -39,6 +39,7 @@ class KnownHub:
     data: dict[str, Any] = field(default_factory=dict)  # JSON, under a key for each part; see `save`
     link: LinkedHub | None = None  # that of its leading engine
     lock: str = ""
+    attends: bool = False  # that engine has more to do than one command, so it can call the user
 
 
 class KnownHubs(Feature):
@@ -105,6 +106,7 @@ class KnownHubs(Feature):
             return {"leads": False}  # another engine there has another address for this server
         hub.link, hub.lock, hub.is_stopped, hub.last_linked = link, request.lock, False, time.time()
         hub.name, hub.host_name = one_line(request.name, _LONGEST_NAME), link.host_name
+        hub.attends = request.tenure != "link"
         if hub.tenure != "lasting" and request.tenure != "link":
             hub.tenure = request.tenure
         self.save(hub)
