@@ -13,6 +13,7 @@ from tests.support.tmux import PrivateTmux
 pytest_plugins = [
     "tests.support.agents",
     "tests.support.far_host",
+    "tests.support.stand_in_host",
     "tests.support.tiers",
     "tests.support.virtual_clock",
 ]
