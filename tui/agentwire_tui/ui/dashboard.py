@@ -69,6 +69,7 @@ class Dashboard(BaseScreen):
         if any(screen.styles.background.a == 1 for screen in self.app.screen_stack[1:]):  # it is covered
             self.live.preview.follow(None, None)
         elif isinstance(top := self.app.screen, BaseScreen) and top.FREEZES_VIEW:
+            self.live.preview.rest()
             self._top_bar.redraw()
         elif self.view.is_mounted and self.view.is_attached:
             self.view.redraw()

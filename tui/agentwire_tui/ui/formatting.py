@@ -14,6 +14,7 @@ _VISIBLE = {
     ord("\t"): ord(" "),
     ord("\n"): ord("⏎"),
 }
+_LEAST_BEFORE_HOST = 4
 
 
 def visible_line(text: str) -> str:
@@ -59,12 +60,24 @@ def fit(content: Content, width: int) -> Content:
     return content.truncate(width, ellipsis=True, pad=True) if width > 0 else Content()
 
 
-def fit_name(name: Content, width: int) -> Content:
-    """Fits a name like `fit`, but keeps its end, which is what tells `api:1.0` from `api:2.0`."""
+def fit_name(name: Content, width: int, host: str = "") -> Content:
+    """Fits a name like `fit`, but keeps its end, which is what tells `api:1.0` from `api:2.0`.
+
+    A far pane's name keeps its `@host`, of which only a long one is cut.
+    """
+    if host and name.cell_length > width > _LEAST_BEFORE_HOST + 2 and name.plain.endswith(f"@{host}"):
+        own, at_host = name[: -len(host) - 1], name[-len(host) - 1 :]
+        room = min(own.cell_length, max(_LEAST_BEFORE_HOST, width - at_host.cell_length))
+        return fit_name(own, room) + fit_name(at_host, width - room)
     if name.cell_length <= width or width < 7:
         return fit(name, width)
     end = name[len(name) - 3 :]
     return fit(name, width - end.cell_length) + end
+
+
+def cut_name(name: str, width: int, host: str) -> str:
+    """Returns a far pane's name in at most `width` cells. A near one, with no `host`, is left whole."""
+    return fit_name(Content(name), width, host).plain if host and cell_len(name) > width else name
 
 
 def spread(left: Content, right: Content, width: int) -> Content:
@@ -72,6 +85,11 @@ def spread(left: Content, right: Content, width: int) -> Content:
     if not right:
         return fit(left, width)
     return Content.assemble(fit(left, width - right.cell_length - 1), " ", right)
+
+
+def dimmed(content: Content) -> Content:
+    """Returns the text without its colours, for what may be out of date."""
+    return Content.styled(content.plain, "$faint")
 
 
 def duration(seconds: float) -> str:

@@ -95,7 +95,17 @@ def _engine_runs(selection: ViewSelection) -> str | None:
 
 
 def _no_prompt(selection: ViewSelection) -> str | None:
-    return None if selection.state.prompts else "No prompt is waiting."
+    state = selection.state
+    if state.answerable_prompts():
+        return None
+    if state.prompts:
+        return f"{state.hosts.trouble_of(state.prompts.in_order()[0].pane)}, so its prompt must wait."
+    return "No prompt is waiting."
+
+
+def host_is_down(selection: ViewSelection) -> str | None:
+    trouble = selection.state.hosts.trouble_of(selection.pane["pane"]) if selection.pane else ""
+    return f"{trouble}." if trouble else None
 
 
 def _nobody_waits(selection: ViewSelection) -> str | None:
@@ -187,7 +197,7 @@ MOVEMENT = (
     _movement("last", ("end", "G"), "Move to the end"),
 )
 
-_ON_A_PANE = (no_engine, _no_pane)
+_ON_A_PANE = (no_engine, _no_pane, host_is_down)
 # Never on digits: a popup may open at any moment, and there a digit is an answer.
 VIEWS = (
     KeyAction("live", ("f1",), "live", "Show the Live view", yields_keys=True),

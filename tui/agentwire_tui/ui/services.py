@@ -1,5 +1,6 @@
 """Holds what every screen works with: the engine's client, the state, the look and the toasts."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import Any, Literal
@@ -9,7 +10,7 @@ from textual.app import App
 from agentwire_tui.base.errors import Refused
 from agentwire_tui.base.topic import Topic
 from agentwire_tui.protocol.events import Event
-from agentwire_tui.protocol.panes import JumpToPane
+from agentwire_tui.protocol.panes import JumpToPane, PreviewPane
 from agentwire_tui.protocol.request import ReplyT, Request
 from agentwire_tui.protocol.wire import EngineUnavailable
 from agentwire_tui.ui.appearance import Appearance
@@ -36,6 +37,7 @@ class AppServices:
         self.toasts = Toasts(app)
         self.in_popup = False  # of tmux, which covers the panes
         self.ending: Ending = "quit"
+        self.typing_ended: dict[str, asyncio.Event] = {}  # of the last type-through, by its pane
         # Each event, after `state` has taken it.
         self.events: Topic[[Event]] = Topic()
         self.events.subscribe(self.automation.apply)
@@ -62,6 +64,11 @@ class AppServices:
                     await self.app.run_action("ask_to_quit")
 
         self.spawn(go)
+
+    def preview(self, pane: str | None) -> None:
+        """Asks for this pane's screens in place of the last pane's, or for none."""
+        self.state.screens.wanted = pane
+        self.send_request(PreviewPane(target=pane), quiet=True)
 
     def send_request(
         self, request: Request[ReplyT], done: str | Callable[[ReplyT], str] = "", quiet: bool = False

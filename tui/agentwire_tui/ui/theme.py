@@ -14,6 +14,7 @@ MUTED = "$muted"
 FAINT = "$faint"
 KEY = "bold $primary"
 MATCH = "bold $warning"
+ALARM = "bold $background on $error"
 SELECTED = "on $primary 18%"
 SELECTED_ELSEWHERE = "on $foreground 7%"
 

@@ -113,9 +113,8 @@ class ActivityLog(KeyedList):
         items = []
         for entry, name, (mark, by, summary, _) in zip(activity, names, summaries, strict=True):
             when = Content.styled(time_of_day(entry["time"], now), FAINT)
-            start = Content(" ").join(
-                [when, fit_name(plain(name, "bold"), name_width), fit(mark, mark_width)]
-            )
+            pane = fit_name(plain(name, "bold"), name_width, self._state.hosts.name_of(entry["pane"]))
+            start = Content(" ").join([when, pane, fit(mark, mark_width)])
             who, what = plain(by, "$secondary"), plain(" ".join(summary[: 2 * width].split()))
             if width < _WIDE:
                 items.append([fit(start, width), fit(Content.assemble("  ", who, " ", what), width)])

@@ -24,6 +24,7 @@ class DraftStore:
         self._displaced: list[str] = []
         self.set_aside = ""  # the user's own text, while the draft shows an earlier message
         self.not_kept = ""  # why the engine refused the draft
+        self.is_open = False  # in a composer
         self._saved: Json | None = None
         self._save_is_due = False
         self._saving = asyncio.Lock()
@@ -53,6 +54,21 @@ class DraftStore:
         if not self._save_is_due:
             self._save_is_due = True
             self._services.app.set_timer(SAVE_AFTER_SECONDS, lambda: self._services.spawn(self._save))
+
+    def take_back(self, refused: MessageDraft) -> bool:
+        """Makes a draft again of a message that a host has refused after the composer had closed.
+
+        If the user has begun another, it goes to the history instead, and this returns False.
+        """
+        if not self.draft.text.strip() and not self.is_open:
+            self.draft = replace(refused, targets=list(refused.targets))
+        elif self.draft.text == refused.text:
+            self.draft.targets += [target for target in refused.targets if target not in self.draft.targets]
+        else:
+            self._displaced.append(refused.text)
+            return False
+        self.changed()
+        return True
 
     def pane_closed(self, pane: str) -> None:
         for target in self.draft.targets:

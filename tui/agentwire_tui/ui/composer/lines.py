@@ -8,7 +8,7 @@ from textual.content import Content
 from agentwire_tui.base.plurals import counted
 from agentwire_tui.text.aliases import Completion
 from agentwire_tui.ui.composer.forecast import ForecastPoller
-from agentwire_tui.ui.formatting import fit, paragraphs, plain, priority_name, wrapped
+from agentwire_tui.ui.formatting import cut_name, fit, paragraphs, plain, priority_name, wrapped
 from agentwire_tui.ui.key_tables import COMPOSER, key_name
 from agentwire_tui.ui.state.dashboard_state import DashboardState
 from agentwire_tui.ui.state.draft import WHENS, MessageDraft, Target
@@ -19,6 +19,7 @@ from agentwire_tui.ui.widgets.pane_marks import pane_state_mark
 LABEL_WIDTH = 5
 _CHIP = "on $foreground 10%"
 _LONGEST_PREVIEW = 2_000
+_LONGEST_FAR_NAME = 26
 
 
 def label(text: str) -> Content:
@@ -34,7 +35,7 @@ def target_buttons(state: DashboardState, targets: Sequence[Target]) -> list[Tex
 
 
 def _chip(state: DashboardState, target: Target, with_program: bool) -> Content:
-    name = state.name_of(target)
+    name = cut_name(state.name_of(target), _LONGEST_FAR_NAME, state.hosts.name_of(target.pane))
     if not (pane := state.pane_for(target)):
         style = "$error on $error 15%" if state.connected else f"{MUTED} {_CHIP}"
         return plain(f" ✗ {name} ", style)
@@ -83,7 +84,7 @@ def forecast_notes(state: DashboardState, draft: MessageDraft, forecast: Forecas
             reason = expected.reason.replace(target.label, name)
             reason = reason if name in reason.split() or len(draft.targets) == 1 else f"{name}: {reason}"
             waiting.append(plain(f"‖ waits: {reason}", "$warning"))
-        elif forecast:
+        elif expected or not state.hosts.name_of(target.pane):
             works = state.panes[target.pane]["state"] == "working" and state.panes[target.pane]["agent"]
             (interrupted if works and draft.when == "interrupt" else at_once).append(name)
     interrupts = plain(f"▲ interrupts {', '.join(interrupted)}", "$error")

@@ -10,6 +10,7 @@ from agentwire_tui.protocol.queue import EditMessage, HoldForEdit
 from agentwire_tui.protocol.wire import EngineUnavailable
 from agentwire_tui.ui.composer.form import MessageForm
 from agentwire_tui.ui.formatting import plain
+from agentwire_tui.ui.key_tables import KeyAction
 from agentwire_tui.ui.services import AppServices
 from agentwire_tui.ui.state.draft import MessageDraft, Target
 from agentwire_tui.ui.state.messages import WAITING
@@ -42,6 +43,12 @@ class MessageEditor(MessageForm):
             self.services.events.unsubscribe(self._event_received)
             self._hold(None)
         super().close()
+
+    async def perform(self, action: KeyAction, key: str = "") -> None:
+        if action.id == "back" and self.state.hosts.name_of(self._message["pane"]):
+            self.close()  # also before a host has answered
+        else:
+            await super().perform(action, key)
 
     def _event_received(self, event: Event) -> None:
         if event["type"] == "ready":  # a new engine knows of no hold
@@ -83,6 +90,9 @@ class MessageEditor(MessageForm):
             await self.services.engine.call(request)
         except (Refused, EngineUnavailable) as error:
             self.progress, self.problems = "", [f"Not saved: {error}"]
-            self.redraw()
+            if self in self.services.app.screen_stack:
+                self.redraw()
+            else:
+                self.services.toasts.reply(self.problems[0], "error")
         else:
             self.close()

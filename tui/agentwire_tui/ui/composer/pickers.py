@@ -10,7 +10,7 @@ from textual.content import Content
 from agentwire_tui.base.plurals import counted
 from agentwire_tui.protocol.events import Pane
 from agentwire_tui.ui import key_tables
-from agentwire_tui.ui.formatting import fit, plain, spread
+from agentwire_tui.ui.formatting import cut_name, fit, plain, spread
 from agentwire_tui.ui.key_tables import KeyAction
 from agentwire_tui.ui.modals.search import SearchModal
 from agentwire_tui.ui.services import AppServices
@@ -21,6 +21,7 @@ from agentwire_tui.ui.widgets.pane_marks import pane_state_mark
 from agentwire_tui.ui.widgets.rows import ChoiceView, Rows
 
 LONGEST_SEARCHED = 2_000
+_LONGEST_FAR_NAME = 24
 
 TargetGroup = list[Target]  # one pane, or all the idle agents
 
@@ -48,7 +49,8 @@ class TargetPicker(SearchModal[TargetGroup]):
         self.view.cursor = next((i for i, g in enumerate(groups) if g is not self._idle and self._has(g)), 0)
 
     def _is_idle(self, pane: Pane) -> bool:
-        return bool(pane["agent"]) and pane["state"] == "idle" and not self.state.needs_user(pane)
+        is_free = not (self.state.needs_user(pane) or self.state.is_stale(pane))
+        return bool(pane["agent"]) and pane["state"] == "idle" and is_free
 
     def _has(self, group: TargetGroup) -> bool:
         return all(target in self._ticked for target in group)
@@ -59,7 +61,9 @@ class TargetPicker(SearchModal[TargetGroup]):
         entries = [(Content.styled("All idle agents", "bold"), self._idle)] if self._idle else []
         for target in self._targets:
             pane = panes[target.pane]
-            name = plain(pane["name"], "bold")
+            name = plain(
+                cut_name(pane["name"], _LONGEST_FAR_NAME, self.state.hosts.name_of(target.pane)), "bold"
+            )
             title = Content.assemble(
                 fit(name, max(width, name.cell_length)),
                 plain(f"  {pane['agent'] or pane['command']:6}", "$secondary" if pane["agent"] else MUTED),

@@ -1,11 +1,12 @@
 """Lets the user write a new message, and queues it for exactly the panes that it shows."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 from textual.content import Content
 
-from agentwire_tui.base.errors import Refused
+from agentwire_tui.base.errors import OutcomeUnknown, Refused
 from agentwire_tui.protocol.events import Pane
 from agentwire_tui.protocol.queue import SendMessage
 from agentwire_tui.protocol.wire import EngineUnavailable
@@ -44,6 +45,7 @@ class Composer(MessageForm):
         self._recalled = ""
 
     def on_mount(self) -> None:
+        self._drafts.is_open = True
         self.services.spawn(self._drafts.load_history)
 
     def _redraw_if_open(self) -> None:
@@ -70,6 +72,7 @@ class Composer(MessageForm):
             self.editor.rewrite(self._drafts.set_aside)
         self.read_editor()
         self._stop_browsing()
+        self._drafts.is_open = False
         self._drafts.changed()
         super().close()
 
@@ -197,43 +200,58 @@ class Composer(MessageForm):
         """Queues the text for each target.
 
         A pane that has taken the message stops being a target, so that Enter again cannot double it.
+        Nothing waits for a far pane: its host's answer comes as a toast.
         """
         draft, queued, problems = self.draft, list[str](), []
-        for target in list(draft.targets):
+        far = [target for target in draft.targets if self.state.hosts.name_of(target.pane)]
+        for target in [target for target in draft.targets if target not in far]:
             name = self.state.name_of(target)
-            if refusal := await self._queue(target, text, remember=not queued):
+            if refusal := await self._queue(target, draft, text, remember=not queued):
                 problems.append(f"{name}: {refusal}")
             else:
                 queued.append(name)
                 draft.targets.remove(target)
+        for target in far:
+            draft.targets.remove(target)
+            own, remember = replace(draft, targets=[target]), not queued and target is far[0]
+            self.services.spawn(partial(self._send_far, own, text, remember))
         outcome = [f"Queued for {', '.join(queued)}."] if queued else []
+        outcome += [f"On its way to {', '.join(map(self.state.name_of, far))}."] if far else []
         self.progress, self.problems = "", [" ".join([*outcome, "Not for", *problems[:1]]), *problems[1:]]
         if not problems:
             self._stop_browsing()
             draft.text = ""
             self.close()
-            self.services.toasts.reply(f"{outcome[0]} The Queue view ({key_name('queue')}) follows it.")
+            self.services.toasts.reply(
+                f"{' '.join(outcome)} The Queue view ({key_name('queue')}) follows it."
+            )
         else:
             self.redraw()
         await self._drafts.save_now()
 
-    async def _queue(self, target: Target, text: str, remember: bool) -> str | None:
+    async def _send_far(self, draft: MessageDraft, text: str, remember: bool) -> None:
+        (target,) = draft.targets
+        if refusal := await self._queue(target, draft, text, remember):
+            kept = "kept as the draft" if self._drafts.take_back(draft) else "in the composer's history"
+            self.services.toasts.reply(f"For {target.label}: {refusal}. Your text is {kept}.", "error")
+
+    async def _queue(self, target: Target, draft: MessageDraft, text: str, remember: bool) -> str | None:
         """Returns why not, if the engine did not take it."""
         if not self.state.pane_for(target):
             return "it has closed" if self.state.connected else "the engine is not running"
         request = SendMessage(
             target=target.pane,
             text=text,
-            priority=self.draft.priority,
-            when=self.draft.when,
-            by_hand=not self.draft.text.lstrip().startswith("{@"),  # a trigger may have set that variable
+            priority=draft.priority,
+            when=draft.when,
+            by_hand=not draft.text.lstrip().startswith("{@"),  # a trigger may have set that variable
             remember=remember,
             server=target.server,
         )
         try:
             await self.services.engine.call(request)
+        except (OutcomeUnknown, EngineUnavailable) as error:
+            return f"{error}; look in the Queue view before sending again"
         except Refused as refusal:
             return str(refusal)
-        except EngineUnavailable as error:
-            return f"{error}; look in the Queue view before sending again"
         return None

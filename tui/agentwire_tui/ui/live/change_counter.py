@@ -23,7 +23,8 @@ class ChangeCounter:
         self._wanted: Pane | None = None
         self._counted: Pane | None = None
         self._changes: ChangesReply | None = None
-        self._counted_at, self._is_counting = 0.0, False
+        self._counted_at = 0.0
+        self._counting: set[str] = set()  # the hosts, so that one which hangs holds up no other
 
     def changes_of(self, pane: Pane) -> ChangesReply | None:
         """Returns the pane's last known changes, if there are any, and has them counted if that is due."""
@@ -39,22 +40,27 @@ class ChangeCounter:
             and counted["since"] == pane["since"]
             and time.monotonic() < self._counted_at + _FRESH_SECONDS
         )
-        if not (self._is_counting or (is_known and is_fresh)):
-            self._is_counting = True
+        hosts = self._services.state.hosts
+        host = hosts.name_of(pane["pane"])
+        if not (host in self._counting or hosts.is_down(pane["pane"]) or (is_known and is_fresh)):
+            self._counting.add(host)
             asyncio.get_running_loop().call_later(_REST_SECONDS, self._count_if_still_wanted, pane)
         return self._changes if is_known and self._changes and self._changes["count"] else None
 
     def _count_if_still_wanted(self, pane: Pane) -> None:
+        host = self._services.state.hosts.name_of(pane["pane"])
+
         async def count() -> None:
             changes = None
             with contextlib.suppress(Refused, EngineUnavailable):
                 changes = await self._services.engine.call(ListChanges(target=pane["pane"]))
-            self._counted, self._changes, self._counted_at = pane, changes, time.monotonic()
-            self._is_counting = False
+            if self._wanted and self._wanted["pane"] == pane["pane"]:
+                self._counted, self._changes, self._counted_at = pane, changes, time.monotonic()
+            self._counting.discard(host)
             self._on_counted()
 
         if self._wanted and self._wanted["pane"] == pane["pane"] and self._services.app.is_running:
             self._services.spawn(count)
         else:
-            self._is_counting = False
+            self._counting.discard(host)
             self._on_counted()

@@ -19,7 +19,9 @@ def about_panes(state: DashboardState) -> Advice:
         return "The engine went away.", "Starting a new one…"
     if not state.connected:
         return "Connecting to the engine…", ""
-    if state.overview and not state.overview["tmux_running"]:
+    if state.hosts and not state.panes:
+        return "No other panes yet.", "The panes of this tmux server and of your hosts appear here."
+    if state.overview and not state.overview["tmux_running"] and not state.hosts:
         advice = "Start tmux and its panes appear here, or look around with: agentwire-tui demo"
         return "tmux is not running.", f"{advice}\n\nSocket: {state.overview['tmux_socket']}"
     if state.panes:

@@ -146,10 +146,11 @@ class FeedList(RowView):
             for index, trigger in enumerate(state.triggers)
         }
         sample = [*islice(reversed(shown), _COLUMN_SAMPLE), shown[self.cursor]]
-        self._name_width = min(max(map(cell_len, set(map(self._state.name_in, sample)))), self.row_width // 5)
+        widest = self.row_width // (4 if state.hosts else 5)
+        self._name_width = min(max(map(cell_len, set(map(self._state.name_in, sample)))), widest)
         causes = (cell_len(row["trigger"]) if row["type"] == "hit" else _MARK_WIDTH for row in sample)
         self._cause_width = min(max(causes), max(_MARK_WIDTH, self.row_width // 4))
-        columns = (self._colours, self._name_width, self._cause_width, state.connected)
+        columns = (self._colours, self._name_width, self._cause_width, state.connected, list(state.hosts))
         content = (self._arrived, self._feed.words, shown[0], shown[len(shown) - 1], state.now() // 60)
         panes = [(pane["name"], pane["unseen"]) for pane in state.panes.values()], state.prompts.in_order()
         self.paint(len(shown), (columns, content, panes, self.cursor, self.active))
@@ -161,10 +162,11 @@ class FeedList(RowView):
             return super().row(index)
         row, width = self._feed[index], self.row_width
         is_muted = row["type"] == "hit" and row["muted"]
-        columns = [fit_name(plain(self._state.name_in(row), MUTED if is_muted else "bold"), self._name_width)]
+        columns = [self._name_column(row, MUTED if is_muted else "bold")]
         if width >= 60:
             columns.insert(0, Content.styled(time_of_day(row["time"], self._state.now()), FAINT))
         columns += self._hit_cause(row) if row["type"] == "hit" else [self._entry_mark(row)]
+        columns += [Content.styled("late", "italic $warning")] if row.get("late") else []
         start = Content("  " if width >= 72 else " ").join([*columns, Content()])
         room = width - start.cell_length - 1
         if row["type"] == "hit":
@@ -172,6 +174,12 @@ class FeedList(RowView):
         else:
             text = fit(plain(row["summary"], "" if self._state.awaits_user(row) else "$foreground 80%"), room)
         return marked(start + text, width, self.active and index == self.cursor)
+
+    def _name_column(self, row: FeedRow, style: str) -> Content:
+        host = self._state.hosts.name_of(row["pane"])
+        name = fit_name(plain(self._state.name_in(row), style), self._name_width, host)
+        at = name.plain.rfind("@") if host else -1
+        return name[:at] + plain(name.plain[at:], MUTED) if at >= 0 else name
 
     def _hit_cause(self, hit: Hit) -> list[Content]:
         """Returns the trigger's column, and the notes that follow it."""

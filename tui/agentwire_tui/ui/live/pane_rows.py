@@ -10,7 +10,7 @@ from textual.cache import LRUCache
 from textual.content import Content
 
 from agentwire_tui.protocol.events import Pane, Prompt
-from agentwire_tui.ui.formatting import duration, fit, fit_name, plain, short_folder, spread
+from agentwire_tui.ui.formatting import dimmed, duration, fit, fit_name, plain, short_folder, spread
 from agentwire_tui.ui.state.dashboard_state import DashboardState
 from agentwire_tui.ui.theme import FAINT, MUTED
 from agentwire_tui.ui.widgets.pane_marks import pane_state_mark
@@ -35,6 +35,8 @@ class Detail(IntEnum):
 def row_count(state: DashboardState, pane: Pane, detail: Detail) -> int:
     """Returns how many rows `PaneRows.of` gives, without drawing them."""
     asks = detail >= Detail.QUESTION and state.prompts.of(pane["pane"]) is not None
+    if state.is_stale(pane):
+        detail = min(detail, Detail.TASK)
     has_task = detail >= Detail.TASK and pane["agent"] is not None
     has_facts = detail >= Detail.FACTS and _has_facts(pane)
     return 1 + sum((asks, has_task, has_facts))
@@ -67,7 +69,12 @@ class PaneRows:
             state.output_rates.sparkline(id, now, STATUS_WIDTH),
             list(state.pane_marks.get(id, {}).values()),
             _message_counts(state, pane),
+            self._age_if_stale(pane),
         )
+
+    def _age_if_stale(self, pane: Pane) -> str | None:
+        hosts = self._state.hosts
+        return hosts.age(hosts.name_of(pane["pane"])) if self._state.is_stale(pane) else None
 
     def _draw(self, pane: Pane) -> list[Content]:
         rows = [self._headline(pane)]
@@ -75,21 +82,32 @@ class PaneRows:
             rows.append(fit(plain("  " + _subject(entry.prompt), _ASKED), self._width))
         if self._detail >= Detail.TASK and pane["agent"] is not None:
             rows.append(self._task(pane))
+        if self._state.is_stale(pane):
+            return [self._with_message_marks(pane, dimmed(rows[0])), *map(dimmed, rows[1:])]
         if self._detail >= Detail.FACTS and _has_facts(pane):
             rows.append(self._facts(pane))
         return rows
+
+    def _with_message_marks(self, pane: Pane, headline: Content) -> Content:
+        """Gives a dimmed row's marks of messages their colours back, since those are not out of date."""
+        marks = _message_marks(self._state, pane)
+        start = headline.plain.rfind(marks.plain) if marks else -1
+        return headline[:start] + marks + headline[start + len(marks) :] if start >= 0 else headline
 
     def _headline(self, pane: Pane) -> Content:
         state, alone = self._state, self._detail < Detail.TASK or pane["agent"] is None
         glyph, word, style = pane_state_mark(state, pane)
         status = Content.styled(f"{word} {duration(state.now() - state.waiting_since(pane))}", style)
-        if not word:
+        if (age := self._age_if_stale(pane)) is not None:
+            status = Content(f"{word} {age}".rstrip())
+        elif not word:
             busy = state.output_rates.sparkline(pane["pane"], state.now(), 2).strip()
             style, status = "bold $accent" if busy else FAINT, Content()
-        if alone and not state.needs_user(pane) and (not status or pane["state"] == "working"):
+        is_at_work = pane["state"] == "working" and age is None
+        if alone and not state.needs_user(pane) and (not status or is_at_work):
             status = self._sparkline(pane)
         is_quiet = pane["muted"] or pane["watching"] == "ignored"
-        name = plain(pane["name"], MUTED if is_quiet else "bold" if pane["agent"] else "")
+        name = plain(state.own_name(pane), MUTED if is_quiet else "bold" if pane["agent"] else "")
         marks = self._marks(pane)
         room = self._width - status.cell_length - 3
         # A long name goes past its column, and leaves room only for the marks.
@@ -123,7 +141,7 @@ class PaneRows:
         right = Content()
         if pane["limited"] and (until := pane["limited_until"]):
             right = Content.styled(f"until {_time_of_reset(until, self._state.now())}", "$warning")
-        elif not self._state.needs_user(pane) and not pane["title"]:
+        elif not (self._state.needs_user(pane) or self._state.is_stale(pane) or pane["title"]):
             right = self._sparkline(pane)
         room = self._width - right.cell_length - 3
         left = plain(pane["title"], "$foreground 85%") if pane["title"] else _place(pane, room)

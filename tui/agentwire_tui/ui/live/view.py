@@ -112,7 +112,7 @@ class LiveView(DashboardView):
     def _previewed_turn(self) -> PreviewedTurn | None:
         selection, entry = self.selection, self._selected_entry
         pane, is_in_sight = selection.pane, self.display and self.preview.display and self.screen.is_active
-        if not (pane and pane["unseen"] and is_in_sight) or selection.hit:
+        if not (pane and pane["unseen"] and is_in_sight) or selection.hit or self.state.is_stale(pane):
             return None
         if entry:
             return (pane["pane"], entry["time"]) if entry["kind"] == "turn" else None
@@ -132,7 +132,7 @@ class LiveView(DashboardView):
         self.panes.filter(self.filter.value)
         self.feed.filter(self.filter.value)
         if self._filters_panes and words != self.panes.words:
-            self.switch_to(feed=bool(self.panes.words and not self.panes.shown))
+            self.switch_to(feed=bool(self.panes.words and not self.panes.lists_anything))
         self._filters_panes &= self.screen.focused is self.filter
 
     def back(self) -> bool:

@@ -13,7 +13,7 @@ from agentwire_tui.ui.modals.modal import ListModal
 from agentwire_tui.ui.services import AppServices
 from agentwire_tui.ui.theme import FAINT, KEY
 from agentwire_tui.ui.widgets import message_marks, trigger_words
-from agentwire_tui.ui.widgets.pane_marks import LEGEND
+from agentwire_tui.ui.widgets.pane_marks import HOST_LEGEND, LEGEND
 from agentwire_tui.ui.widgets.rows import RowView
 from agentwire_tui.ui.widgets.titles import set_title
 
@@ -52,6 +52,7 @@ class HelpModal(ListModal):
         sections = [self._keys(title, table, column) for title, table in tables]
         sections += [_section("Panes", LEGEND, column), _section("Messages", message_marks.LEGEND, column)]
         sections.append(_section("Triggers", trigger_words.LEGEND, column))
+        sections += [_section("Hosts", HOST_LEGEND, column)] if self.state.hosts else []
         rows = _stacked(sections)
         if width >= TWO_COLUMNS:
             half = min(

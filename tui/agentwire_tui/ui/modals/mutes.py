@@ -6,7 +6,7 @@ from rich.cells import cell_len
 from textual.content import Content
 
 from agentwire_tui.protocol.panes import SetMute
-from agentwire_tui.ui.formatting import fit, plain
+from agentwire_tui.ui.formatting import fit, fit_name, plain
 from agentwire_tui.ui.modals.modal import ListModal
 from agentwire_tui.ui.services import AppServices
 from agentwire_tui.ui.theme import FAINT, MUTED
@@ -54,7 +54,7 @@ class MutesModal(ListModal):
         self._entries = sorted(self._everything(), key=lambda entry: entry[:2] not in self._on_top)
         name_width = min(max((cell_len(entry.name) for entry in self._entries), default=0), width // 2)
         cursor = next((i for i, entry in enumerate(self._entries) if entry[:2] == selected), self.view.cursor)
-        self.view.show_items([[_row(entry, name_width, width - 3)] for entry in self._entries], cursor)
+        self.view.show_items([[self._row(entry, name_width, width - 3)] for entry in self._entries], cursor)
         self.fit_view(height)
         muted = bool(self._entries) and self._entries[self.view.cursor].muted
         self.key_bar.show([self.hint("confirm", "unmute" if muted else "mute"), self.hint("back")])
@@ -71,12 +71,13 @@ class MutesModal(ListModal):
         self.view.cursor = message.index
         await self.choose()
 
-
-def _row(entry: MuteRow, name_width: int, width: int) -> Content:
-    row = Content.assemble(
-        ("muted ", "bold $warning") if entry.muted else ("on    ", FAINT),
-        fit(plain(entry.name, "bold"), name_width),
-        ("  trigger  " if entry.kind == "trigger" else "  pane     ", MUTED),
-        plain(entry.detail[:200], FAINT) if width > 50 else "",
-    )
-    return fit(row.rstrip(), width)
+    def _row(self, entry: MuteRow, name_width: int, width: int) -> Content:
+        name = plain(entry.name, "bold")
+        host = self.state.hosts.name_of(entry.key) if entry.kind == "pane" else ""
+        row = Content.assemble(
+            ("muted ", "bold $warning") if entry.muted else ("on    ", FAINT),
+            fit_name(name, name_width, host) if host else fit(name, name_width),
+            ("  trigger  " if entry.kind == "trigger" else "  pane     ", MUTED),
+            plain(entry.detail[:200], FAINT) if width > 50 else "",
+        )
+        return fit(row.rstrip(), width)

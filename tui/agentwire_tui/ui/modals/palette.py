@@ -7,7 +7,7 @@ from textual.content import Content
 
 from agentwire_tui.protocol.events import Pane
 from agentwire_tui.ui import views
-from agentwire_tui.ui.formatting import fit, plain, spread
+from agentwire_tui.ui.formatting import cut_name, fit, plain, spread
 from agentwire_tui.ui.key_tables import KeyAction, ViewSelection
 from agentwire_tui.ui.modals.search import SearchModal
 from agentwire_tui.ui.services import AppServices
@@ -43,9 +43,11 @@ class PaletteModal(SearchModal[PaletteItem]):
         ]
 
     def _pane_title(self, pane: Pane) -> Content:
-        name = self.state.mention_in(pane)
+        name, host = self.state.mention_in(pane), self.state.hosts.name_of(pane["pane"])
         about = filter(None, (pane["title"], None if name == pane["label"] else pane["label"]))
-        return plain(f"Select {name}") + plain("".join(f"  {each}" for each in about), MUTED)
+        return plain(f"Select {cut_name(name, self.app.size.width - 13, host)}") + plain(
+            "".join(f"  {each}" for each in about), MUTED
+        )
 
     def rows(self, title: Content, subject: PaletteItem, width: int) -> Rows:
         if not isinstance(subject, KeyAction):

@@ -11,7 +11,7 @@ from agentwire_tui.protocol.events import Pane
 from agentwire_tui.protocol.panes import RenamePane
 from agentwire_tui.protocol.wire import EngineUnavailable
 from agentwire_tui.ui import key_tables
-from agentwire_tui.ui.formatting import fit, paragraphs, plain
+from agentwire_tui.ui.formatting import cut_name, fit, paragraphs, plain
 from agentwire_tui.ui.key_tables import KeyAction
 from agentwire_tui.ui.modals.modal import Modal
 from agentwire_tui.ui.services import AppServices
@@ -37,13 +37,18 @@ class RenameModal(Modal):
         self.field = TextField("Empty for the name that it has in tmux")
         self._notes = RowView()
         self._refusals: dict[str, str] = {}  # by the name that was refused
+        self._host, self._is_renaming = self.state.hosts.name_of(pane["pane"]), False
+
+    @property
+    def waits_for_replies(self) -> bool:
+        return not self._host
 
     def compose_body(self) -> ComposeResult:
         yield self.field
         yield self._notes
 
     def on_mount(self) -> None:
-        self.field.value = self._pane["name"]
+        self.field.value = self.state.own_name(self._pane)
         self.field.select_all()
         self.set_focus(self.field)
 
@@ -51,28 +56,35 @@ class RenameModal(Modal):
         self.redraw()
 
     def draw(self, width: int, height: int) -> None:
-        title = plain(f"Rename {self._pane['name']}") + plain(f" {self._pane['label']}", f"not bold {MUTED}")
+        name = cut_name(self._pane["name"], width - 11, self._host)
+        title = plain(f"Rename {name}") + plain(f" {self._pane['label']}", f"not bold {MUTED}")
         set_title(self.frame, fit(title, width - 4).rstrip())
         refusal = self._refusals.get(self.field.value)
         rows = paragraphs(refusal or _HELP, width - 3, "$error" if refusal else MUTED)
         self._notes.show([row.pad_left(1) for row in rows])
         self._notes.styles.height = max(1, min(len(rows), height - 1))
-        self.key_bar.show([self.hint("confirm", "rename"), self.hint("back")])
+        notice = f"Waiting for {self._host}…" if self._host and self._is_renaming else ""
+        self.key_bar.show([self.hint("confirm", "rename"), self.hint("back")], notice)
 
     async def perform(self, action: KeyAction, key: str = "") -> None:
-        if action.id == "back" or (action.id == "confirm" and self.field.value == self._pane["name"]):
+        is_same = self.field.value == self.state.own_name(self._pane)
+        if action.id == "back" or (action.id == "confirm" and is_same):
             self.close()
         elif action.id == "confirm":
             await self.run_before_next_key(self._rename())
 
     async def _rename(self) -> None:
-        name = self.field.value
+        name, self._is_renaming = self.field.value, True
+        self.redraw()
         try:
             if self.state.pane_for(self._target) is None:
                 raise Refused("The pane has closed.")
             await self.services.engine.call(RenamePane(target=self._pane["pane"], name=name))
         except (Refused, EngineUnavailable) as error:
-            self._refusals[name] = str(error)
-            self.redraw()
+            self._refusals[name], self._is_renaming = str(error), False
+            if self in self.services.app.screen_stack:
+                self.redraw()
+            else:
+                self.services.toasts.reply(f"Renaming {self._target.label}: {error}", "error")
         else:
             self.close()

@@ -62,24 +62,28 @@ class PopupController:
             self.popup.wait_for_pause(event.time)
         if self.popup.guard.stops_key(event.time, is_escape) or not self.popup.is_mounted:
             return False
-        return not self.popup.entry.progress or is_escape
+        # A host that hangs must not keep the user from the other prompts.
+        goes_on = isinstance(event, events.Key) and self.popup.leaves_far_request(event)
+        return not self.popup.entry.progress or is_escape or goes_on
 
     def open(self, pane: str | None) -> None:
         """Opens the popup on request: on that pane's prompt, else the oldest, and then the others."""
-        queue = self._state.prompts.in_order()
+        queue = self._state.answerable_prompts()
         for entry in queue:
             entry.asked_for = not self._state.is_muted(entry.pane)
-        if queue:
-            first = next((entry for entry in queue if entry.asked_for), queue[0])
-            self._show(self._state.prompts.of(pane or "") or first, has_attention=True)
+        first = next((entry for entry in queue if entry.asked_for), queue[0] if queue else None)
+        own = self._state.prompts.of(pane or "")
+        if chosen := (own if own in queue else first or own):
+            self._show(chosen, has_attention=True)
 
     def put_off(self) -> None:
-        for entry in self._state.prompts.in_order():
+        shown = [self.popup.entry] if self.popup else []
+        for entry in (*self._state.answerable_prompts(), *shown):
             entry.put_off, entry.asked_for = True, False
         self._close()
 
     def show_next(self) -> None:
-        queue = self._state.prompts.in_order()
+        queue = self.popup.queue if self.popup else []
         if self.popup and self.popup.entry in queue and len(queue) > 1:
             self._show(queue[(queue.index(self.popup.entry) + 1) % len(queue)])
 
@@ -130,13 +134,17 @@ class PopupController:
         return self._is_attended(entry) and not is_in_use
 
     def _is_attended(self, entry: OpenPrompt) -> bool:
-        """Whether the user is in the prompt's pane. tmux still says so while a `display-popup` covers it."""
-        return entry.prompt.get("attended", False) and not self._services.in_popup
+        """Whether the user is in the prompt's pane. tmux still says so while a `display-popup` covers it.
+
+        A host says so too for as long as a client is attached from a window here that is out of sight.
+        """
+        is_certain = not (self._services.in_popup or self._state.hosts.name_of(entry.pane))
+        return entry.prompt.get("attended", False) and is_certain
 
     def _due(self) -> OpenPrompt | None:
         state = self._state
         automatic = state.connected and state.overview is not None and state.overview["auto_popup"]
-        for entry in state.prompts.in_order():
+        for entry in state.answerable_prompts():
             is_quiet = entry.put_off or self._is_attended(entry) or state.is_muted(entry.pane)
             if entry.asked_for or (automatic and not is_quiet):
                 return entry
@@ -194,11 +202,13 @@ class PopupController:
             popup.close()
 
     def _refused(self, entry: OpenPrompt, reason: str) -> None:
-        entry.problem = reason
+        entry.problem = "" if entry.may_be_answered else reason
         shown = self.popup.entry if self.popup else None
         if entry is shown and not entry.closed:
             return
         message = f"The earlier answer to {self._state.mention_in(entry.prompt)} failed: {reason}"
+        if entry.may_be_answered:
+            message = f"It is unknown whether your answer reached {self._state.mention_in(entry.prompt)}."
         if shown and shown.closed:
             shown = self._state.prompts.of(shown.pane) or self._due()
         if shown:  # a small popup hides toasts

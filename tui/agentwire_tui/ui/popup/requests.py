@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable
 from functools import partial
 
-from agentwire_tui.base.errors import Refused
+from agentwire_tui.base.errors import OutcomeUnknown, Refused
 from agentwire_tui.protocol.panes import AnswerPrompt, RevealOptions, SwitchTab
 from agentwire_tui.protocol.request import Request
 from agentwire_tui.protocol.wire import EngineUnavailable
@@ -25,6 +25,9 @@ class PromptRequests:
 
     def answer(self, entry: OpenPrompt, numbers: list[int], text: str = "") -> None:
         request = AnswerPrompt(target=entry.pane, id=entry.prompt["id"], choices=[str(n) for n in numbers])
+        entry.may_be_answered = False
+        if "serial" in entry.prompt:  # an equal prompt that has followed it has the same id
+            request.serial = entry.prompt["serial"]
         if text or entry.is_typed:
             request.text = text
         self._begin(entry, "Sending…", request)
@@ -51,6 +54,7 @@ class PromptRequests:
             await self._services.engine.call(request)
         except (Refused, EngineUnavailable) as error:
             entry.progress = ""
+            entry.may_be_answered = isinstance(error, OutcomeUnknown) and isinstance(request, AnswerPrompt)
             self._refused(entry, str(error))
         else:
             if not isinstance(request, RevealOptions) and not entry.closed:

@@ -3,13 +3,14 @@
 from collections.abc import Callable, Sequence
 from typing import ClassVar, Protocol
 
+from textual import events
 from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.content import Content
 
 from agentwire_tui.protocol.events import Option
 from agentwire_tui.ui import key_tables, views
-from agentwire_tui.ui.formatting import duration, fit, paragraphs, plain, visible_line
+from agentwire_tui.ui.formatting import cut_name, duration, fit, paragraphs, plain, visible_line
 from agentwire_tui.ui.key_tables import KeyAction
 from agentwire_tui.ui.modals.modal import Modal
 from agentwire_tui.ui.popup.form import PromptForm, TabRow
@@ -34,6 +35,9 @@ _KINDS = {
     "menu": "Menu",
 }
 _NOT_SENT = "This prompt has closed, so your text was not sent."
+_MAY_BE_ANSWERED = (
+    "It is unknown whether your answer arrived, since its reply was lost. It is not sent again by itself."
+)
 
 
 class PromptNavigator(Protocol):
@@ -55,7 +59,7 @@ class Popup(Modal):
     DEFAULT_CSS = """
     Popup {
         #frame { border: round $warning; border-title-color: $warning; }
-        &.-guarded #frame { border: round $foreground 40%; }
+        &.-guarded #frame, &.-down #frame { border: round $foreground 40%; }
         #status { margin-top: 1; }
         &.-short #status { margin-top: 0; }
     }
@@ -72,7 +76,7 @@ class Popup(Modal):
         self.form = PromptForm()
         self._status = RowView("status")
         self._labels = _labels(entry)
-        self._guard_timer_runs = False
+        self._guard_timer_runs = self._was_down = False
 
     def compose_body(self) -> ComposeResult:
         yield self.form
@@ -96,6 +100,21 @@ class Popup(Modal):
     def has_begun_text(self) -> bool:
         """Whether the user is at work in the text field. That of a program's prompt opens by itself."""
         return self.editing and (not self.entry.is_typed or bool(self.form.field.value))
+
+    @property
+    def queue(self) -> list[OpenPrompt]:
+        """The prompts that it can go round: those that can be answered now, and the one that it shows."""
+        state = self.state
+        return [e for e in state.prompts.in_order() if e is self.entry or not state.hosts.is_down(e.pane)]
+
+    def leaves_far_request(self, key: events.Key) -> bool:
+        """Whether the key goes on to the next prompt from a far one, which it may before the reply."""
+        is_next = key_tables.find(self.ACTIONS, "next_prompt").has_key(key.key, key.character)
+        return is_next and bool(self.state.hosts.name_of(self.entry.pane))
+
+    @property
+    def _trouble(self) -> str:
+        return self.state.hosts.trouble_of(self.entry.pane)
 
     def offers(self, action: KeyAction) -> bool:
         return super().offers(action) or (action.id == "next_prompt" and self.entry.is_typed)
@@ -122,22 +141,32 @@ class Popup(Modal):
     def draw(self, width: int, height: int) -> None:
         entry = self.entry
         self._keep_draft()
+        if self._was_down and not self._trouble and not self.editing:
+            self.guard.begin()  # a key that was pressed in vain a moment ago must not answer now
+        self._was_down = bool(self._trouble)
         if self._labels != _labels(entry):
             self._labels = _labels(entry)
             if not self.editing:
                 self.guard.begin()
         guarded = self._watch_guard()
         self.set_class(guarded, "-guarded")
-        self.form.set_class(guarded or entry.closed or bool(entry.progress), "-inert")
+        self.set_class(self._was_down, "-down")
+        self.form.set_class(guarded or entry.closed or bool(entry.progress) or self._was_down, "-inert")
         problem = _NOT_SENT if entry.closed and self.has_begun_text and not entry.progress else entry.problem
         status = paragraphs(f"✗ {problem}", width - 2, "$error") if problem else []
+        if entry.may_be_answered:
+            status += paragraphs(f"? {_MAY_BE_ANSWERED}", width - 2, "bold $warning")
+        if self._trouble:
+            status += paragraphs(f"◌ {self._trouble}. You can answer once it is back.", width - 2, "$error")
         self._status.display = bool(status)
         self._status.styles.height = status_height = min(len(status), max(1, height // 3))
         self._status.show([row.pad_left(1) for row in status])
         gap = 1 if status and not self.short else 0
         self.form.draw(entry, width, height - status_height - gap, self.short)
         self._title()
-        self.key_bar.show(self._hints(), entry.progress or ("One moment…" if guarded else ""))
+        host = self.state.hosts.name_of(entry.pane)
+        progress = f"{entry.progress.rstrip('…')} ({host})…" if entry.progress and host else entry.progress
+        self.key_bar.show(self._hints(), progress or ("One moment…" if guarded else ""))
 
     def _watch_guard(self) -> bool:
         def look_again() -> None:
@@ -151,7 +180,7 @@ class Popup(Modal):
         return bool(left)
 
     def _title(self) -> None:
-        entry, prompt, queue = self.entry, self.entry.prompt, self.state.prompts.in_order()
+        entry, prompt, queue = self.entry, self.entry.prompt, self.queue
         topic = (
             _KINDS.get(prompt["kind"], "Prompt")
             if prompt["tabs"] or not prompt["header"]
@@ -162,8 +191,9 @@ class Popup(Modal):
         pane = self.state.panes.get(entry.pane)
         task = pane and pane["title"]
         room = min(self.app.size.width, self.WIDTH) - 8
+        name = cut_name(self.state.mention_in(prompt), room - 3, self.state.hosts.name_of(entry.pane))
         title = Content.assemble(
-            plain(f"◆ {self.state.mention_in(prompt)}"),
+            plain(f"◆ {name}"),
             plain(f"{agent} · ", f"not bold {MUTED}"),
             plain(topic, "$foreground"),
             plain(f" · {task}" if task else "", f"not bold {MUTED}"),
@@ -182,11 +212,13 @@ class Popup(Modal):
         prompt, hint = self.entry.prompt, self.hint
         if self.editing and self.entry.closed:
             return [hint("back", "close")]
+        to_next = [hint("next_prompt")] if len(self.queue) > 1 else []
+        if self._trouble:
+            return [*to_next, hint("back", essential=True)]
         if not prompt["options"] and self.entry.is_from_program:
             hints = [hint("confirm" if self.entry.is_typed else "jump", essential=True)]
             hints += [hint("page_up")] if self.form.body_scrolls else []
-            hints += [hint("next_prompt")] if len(self.state.prompts) > 1 else []
-            return [*hints, hint("back", essential=True)]
+            return [*hints, *to_next, hint("back", essential=True)]
         if self.editing:
             label = (
                 ""
@@ -205,7 +237,7 @@ class Popup(Modal):
             [hint("page_up" if self.entry.is_from_program else "page_down")] if self.form.body_scrolls else []
         )
         hints += [hint("next_tab", key="←→")] if prompt["tabs"] else []
-        hints += [hint("next_prompt")] if len(self.state.prompts) > 1 else []
+        hints += to_next
         enter = hint("confirm") if self.has_attention else self.move_hint("choose")
         hints += [hint("tick") if prompt["multi"] else enter, hint("jump")]
         return [*hints, hint("back", essential=True)]
@@ -222,7 +254,9 @@ class Popup(Modal):
         elif action.id == "back":
             has_options_behind = self.editing and not (entry.progress or entry.is_typed)
             self._stop_editing() if has_options_behind else self._host.put_off()
-        elif not (entry.closed or entry.progress):
+        elif action.id == "next_prompt" and self.state.hosts.name_of(entry.pane) and not entry.closed:
+            self._host.show_next()
+        elif not (entry.closed or entry.progress or self._trouble):
             entry.problem = self._objection(action, key)
             if not entry.problem:
                 self._handlers(key)[action.id]()
@@ -373,7 +407,7 @@ class Popup(Modal):
 
     @property
     def _takes_clicks(self) -> bool:
-        return not (self.guard.seconds_left or self.entry.closed or self.entry.progress)
+        return not (self.guard.seconds_left or self.entry.closed or self.entry.progress or self._trouble)
 
     def on_input_changed(self) -> None:
         self.redraw()

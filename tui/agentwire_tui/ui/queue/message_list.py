@@ -7,6 +7,7 @@ from rich.cells import cell_len
 from textual.content import Content
 
 from agentwire_tui.protocol.events import Delivery
+from agentwire_tui.protocol.host_names import split_host
 from agentwire_tui.ui.formatting import duration, fit, fit_name, plain, priority_name, spread
 from agentwire_tui.ui.live import empty
 from agentwire_tui.ui.state.dashboard_state import DashboardState
@@ -23,6 +24,7 @@ class MessageSummary(NamedTuple):
 
     status: str
     name: str
+    host: str
     text: str
     reason: str
     settings: str  # those that are not the usual ones
@@ -82,6 +84,7 @@ def _entry(message: Delivery, name: str, now: float, width: int) -> MessageSumma
     return MessageSummary(
         message["status"],
         name,
+        split_host(message["pane"])[1] or "",
         message["text"][: 4 * width],
         message["reason"].replace(message["label"], name),
         " ".join(unusual) if message["status"] in UNFINISHED else "",
@@ -92,7 +95,7 @@ def _entry(message: Delivery, name: str, now: float, width: int) -> MessageSumma
 @lru_cache(maxsize=4096)
 def _rows(entry: MessageSummary, columns: MessageColumns) -> list[Content]:
     width, quiet = columns.width, entry.status in ("delivered", "cancelled")
-    who = fit_name(plain(entry.name, MUTED if quiet else "bold"), columns.name)
+    who = fit_name(plain(entry.name, MUTED if quiet else "bold"), columns.name, entry.host)
     start = Content.assemble(fit(status_mark(entry.status), columns.status), " ", who, "  ")
     text = plain(" ".join(entry.text.split()), MUTED if quiet else "")
     colour = MUTED if entry.status == "queued" else STATUSES[entry.status][1].removeprefix("bold ")

@@ -12,6 +12,8 @@ from textual.app import SuspendNotSupported
 
 from agentwire_tui.base.git_branches import branch_of
 from agentwire_tui.protocol.events import Pane
+from agentwire_tui.ui.key_tables import ViewSelection
+from agentwire_tui.ui.review_keys import folder_is_elsewhere
 from agentwire_tui.ui.services import AppServices
 
 _GIT_TOOLS = (("lazygit",), ("gitui",), ("tig", "status"))
@@ -28,6 +30,8 @@ def run_tool(services: AppServices, pane: Pane) -> str:
 
     It blocks, so that nothing paints over the tool.
     """
+    if refusal := folder_is_elsewhere(ViewSelection(services.state, pane, None)):
+        return refusal
     try:
         command = services.appearance.settings.review_command or default_command(pane["folder"])
         return _run_in(pane["folder"], command, services)

@@ -15,15 +15,15 @@ from agentwire_tui.protocol.wire import EngineUnavailable
 from agentwire_tui.text.controls import without_controls
 from agentwire_tui.ui import key_tables
 from agentwire_tui.ui.composer.draft_store import DraftStore
-from agentwire_tui.ui.formatting import duration, paragraphs, plain, short_folder, visible_line
-from agentwire_tui.ui.key_tables import KeyAction
+from agentwire_tui.ui.formatting import cut_name, duration, paragraphs, plain, short_folder, visible_line
+from agentwire_tui.ui.key_tables import KeyAction, ViewSelection
 from agentwire_tui.ui.live.commands import pane_handlers
 from agentwire_tui.ui.modals.modal import Modal
 from agentwire_tui.ui.review.clipboard import copy_text
 from agentwire_tui.ui.review.diff_view import DiffView, path_end
 from agentwire_tui.ui.review.own_tool import run_tool
 from agentwire_tui.ui.review.reply_rows import reply_rows
-from agentwire_tui.ui.review_keys import REVIEW
+from agentwire_tui.ui.review_keys import REVIEW, folder_is_elsewhere
 from agentwire_tui.ui.services import AppServices
 from agentwire_tui.ui.theme import MUTED
 from agentwire_tui.ui.widgets.change_summary import change_summary
@@ -64,6 +64,10 @@ class ReviewScreen(Modal):
     def on_unmount(self) -> None:
         self.services.events.unsubscribe(self._on_event)
 
+    @property
+    def waits_for_replies(self) -> bool:
+        return not self.state.hosts.name_of(self._pane["pane"])
+
     async def load(self) -> None:
         if self._page == "reply":
             self.services.spawn(self._load_changes)
@@ -74,7 +78,7 @@ class ReviewScreen(Modal):
         for each in (self._text, self._diff, self._remark):
             each.display = each is view
         view.styles.height = max(1, min(rows, height))
-        name = plain(self._pane["name"])
+        name = plain(cut_name(self._pane["name"], width - 4, self.state.hosts.name_of(self._pane["pane"])))
         set_title(
             self.frame, name + plain(f" {self._about(width - name.cell_length - 6)}", f"not bold {MUTED}")
         )
@@ -159,7 +163,8 @@ class ReviewScreen(Modal):
             hints += [hint("next_file", "next file")] if scrolls else []
             hints.append(hint("reply", essential=True))
         hints += [hint("copy", essential=view is self._text)] if view is not self._remark else []
-        return [*hints, hint("inject"), hint("tool"), hint("jump"), hint("back", essential=True)]
+        tool = [] if folder_is_elsewhere(ViewSelection(self.state, self._pane, None)) else [hint("tool")]
+        return [*hints, hint("inject"), *tool, hint("jump"), hint("back", essential=True)]
 
     def _on_event(self, event: Event) -> None:
         if event["type"] == "turn" and event["watched"] and event["pane"] == self._pane["pane"]:

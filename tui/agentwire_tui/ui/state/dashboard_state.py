@@ -6,18 +6,23 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, Literal
 
-from agentwire_tui.protocol.events import Event, Overview, Pane, Preview, TriggerSummary, Warned
+from agentwire_tui.protocol.events import Event, Overview, Pane, TriggerSummary, Warned
+from agentwire_tui.protocol.host_names import split_host
 from agentwire_tui.protocol.turns import FeedEntry
 from agentwire_tui.text.aliases import AliasExpander
+from agentwire_tui.ui.formatting import cut_name
 from agentwire_tui.ui.state.draft import Target
 from agentwire_tui.ui.state.feed import Feed, FeedRow
+from agentwire_tui.ui.state.hosts import HostTable
 from agentwire_tui.ui.state.messages import MessageLog
 from agentwire_tui.ui.state.output_rates import OutputRates
-from agentwire_tui.ui.state.prompts import PromptQueue
+from agentwire_tui.ui.state.prompts import OpenPrompt, PromptQueue
+from agentwire_tui.ui.state.screens import Screens
 
 ConnectionStatus = Literal["connecting", "connected", "lost", "stopped", "failed"]
 
 MOST_WARNINGS = 200
+_LONGEST_FAR_MENTION = 36  # so that a title or a toast that cuts its text never cuts off the host
 
 
 @dataclass
@@ -47,7 +52,8 @@ class DashboardState:
         self.failure = ""
         self.overview: Overview | None = None
         self.panes: dict[str, Pane] = {}
-        self.preview: Preview | None = None
+        self.hosts = HostTable(now)
+        self.screens = Screens()
         self.prompts = PromptQueue()
         self.feed = Feed(self.name_in)
         self.messages = MessageLog()
@@ -85,7 +91,9 @@ class DashboardState:
         elif event["type"] == "activity":
             self.output_rates.add(event["time"], event["panes"])
         elif event["type"] == "preview":
-            self.preview = event
+            self.screens.take(event)
+        elif event["type"] == "host":
+            self.hosts.update(event)
         elif event["type"] == "overview":
             self.overview = event
         elif event["type"] == "warning":
@@ -95,6 +103,7 @@ class DashboardState:
             self.unread_warnings.discard(event["message"])
         elif event["type"] == "forgot":
             self.feed.forget(event["recordings"])
+            self.screens.drop_kept()
         elif event["type"] == "ready":
             self.connection = "connected"
         else:
@@ -107,14 +116,28 @@ class DashboardState:
         self._first_seen.clear()
         self.prompts.close_all()
         self.messages.unfinished.clear()
-        self.preview = None
+        self.hosts.clear()
+        self.screens.clear()
+
+    def is_stale(self, pane: Pane) -> bool:
+        """Whether the pane's host is not up. Such a pane counts as neither asking, working nor done."""
+        return self.hosts.is_down(pane["pane"])
+
+    def current_panes(self) -> list[Pane]:
+        return [pane for pane in self.panes.values() if not self.is_stale(pane)]
+
+    def answerable_prompts(self) -> list[OpenPrompt]:
+        """Returns the open prompts, longest wait first, without those of the hosts that are not up."""
+        return [entry for entry in self.prompts.in_order() if not self.hosts.is_down(entry.pane)]
 
     def needs_user(self, pane: Pane) -> bool:
-        return pane["state"] == "blocked" or self.prompts.of(pane["pane"]) is not None
+        asks = pane["state"] == "blocked" or self.prompts.of(pane["pane"]) is not None
+        return asks and not self.is_stale(pane)
 
     def is_worth_a_look(self, pane: Pane) -> bool:
         """Whether the pane needs the user, may do so, or has a turn that they have not seen."""
-        return self.needs_user(pane) or pane.get("may_need_you", False) or pane["unseen"]
+        is_marked = pane.get("may_need_you", False) or pane["unseen"]
+        return self.needs_user(pane) or (is_marked and not self.is_stale(pane))
 
     def waiting_since(self, pane: Pane) -> float:
         entry = self.prompts.of(pane["pane"])
@@ -132,6 +155,8 @@ class DashboardState:
         if pane and row["type"] == "feed_entry":
             server = self.target(pane).server
             return pane if server is None or row["recording"] == f"{server}/{pane['pane']}" else None
+        if pane and self.hosts.name_of(pane["pane"]) and row["recording"]:
+            return pane if self._is_of_present_server(row) else None
         if pane and (pane["session"] == row["session"] or self._first_seen[row["pane"]] <= row["time"]):
             return pane
         return None
@@ -139,14 +164,20 @@ class DashboardState:
     def awaits_user(self, entry: FeedEntry) -> bool:
         """Whether the entry is a turn that is still unseen, or a prompt that is still open."""
         pane = self.pane_of(entry) if self.feed.is_latest(entry) else None
+        if pane and self.is_stale(pane):
+            return False
         if pane and entry["kind"] == "prompt":
             opened = self.prompts.of(pane["pane"])
             return opened is not None and opened.prompt["id"] == entry["prompt_id"]
         return pane is not None and pane["unseen"]
 
     def target(self, pane: Pane) -> Target:
-        server = self.overview["tmux_server"] if self.overview and pane["pane"].startswith("%") else None
-        return Target(pane["pane"], self.mention_in(pane), server)
+        return Target(pane["pane"], self.mention_in(pane), self.server_of(pane["pane"]))
+
+    def server_of(self, pane_id: str) -> str | None:
+        """Returns the present run of the tmux server that has this id, or None for an agent outside tmux."""
+        described = self.hosts.of(pane_id) if self.hosts.name_of(pane_id) else self.overview
+        return described["tmux_server"] if described and pane_id.startswith("%") else None
 
     def pane_for(self, target: Target) -> Pane | None:
         """Returns the target's pane, or None once that has closed, even if another has its id now."""
@@ -160,8 +191,7 @@ class DashboardState:
     def name_in(self, event: Mapping[str, Any]) -> str:
         """Returns the name of an event's pane: the present one, or else the one that it had."""
         pane = self.panes.get(event["pane"])
-        server = event.get("recording", "").partition("/%")
-        is_ours = not server[1] or (self.overview and server[0] == self.overview["tmux_server"])
+        is_ours = self._is_of_present_server(event)
         if pane and is_ours and (pane["label"] == event["label"] or pane["session"] == event.get("session")):
             return pane["name"]
         return str(event.get("name") or event["label"])
@@ -169,22 +199,38 @@ class DashboardState:
     def mention_in(self, event: Mapping[str, Any]) -> str:
         """Returns the name for a title or a sentence, where the label stands for a name that is its start."""
         name, label = self.name_in(event), str(event["label"])
-        return label if label.startswith((f"{name}:", f"{name}.")) else name
+        host = self.hosts.name_of(event["pane"])
+        own = split_host(name)[0] if host else name
+        mention = label if label.startswith((f"{own}:", f"{own}.")) else name
+        return cut_name(mention, _LONGEST_FAR_MENTION, host)
+
+    def own_name(self, pane: Pane) -> str:
+        """Returns the name that the pane has on its host, which is without `@host`."""
+        return split_host(pane["name"])[0] if self.hosts.name_of(pane["pane"]) else pane["name"]
 
     def panes_in_order(self) -> list[Pane]:
-        """Returns the panes that wait for the user, then the rest as in tmux, so that rows keep still."""
+        """Returns the panes that wait for the user, then the rest as in tmux, so that rows keep still.
+
+        The near panes come first, and then each host's in the same way.
+        """
 
         def place(pane: Pane) -> tuple[object, ...]:
-            name = _sortable(pane["label"])
-            if self.needs_user(pane) or pane.get("may_need_you"):
-                return (0, not self.needs_user(pane), self.waiting_since(pane), name)
-            return (1 if pane["agent"] else 2, pane["state"] == "dead", name)
+            name, host = _sortable(pane["label"]), self.hosts.name_of(pane["pane"]).lower()
+            asks = pane["state"] == "blocked" or self.prompts.of(pane["pane"]) is not None
+            if asks or pane.get("may_need_you"):  # also while its host is down
+                return (host, 0, not asks, self.waiting_since(pane), name)
+            return (host, 1 if pane["agent"] else 2, pane["state"] == "dead", name)
 
         return sorted(self.panes.values(), key=place)
 
     def short_names(self) -> dict[str, str]:
         """Returns the name for each label."""
         return {pane["label"]: pane["name"] for pane in self.panes.values()}
+
+    def _is_of_present_server(self, event: Mapping[str, Any]) -> bool:
+        """Whether the event's recording, if it has one, is not from before a restart of its tmux."""
+        server, in_tmux, _ = event.get("recording", "").partition("/%")
+        return not in_tmux or server == self.server_of(event["pane"])
 
     def _update_pane(self, pane: Pane) -> None:
         if pane["state"] != "blocked":
@@ -197,6 +243,7 @@ class DashboardState:
         self.panes.pop(pane["pane"], None)
         self.pane_marks.pop(pane["pane"], None)
         self.output_rates.drop(pane["pane"])
+        self.screens.drop(pane["pane"])
         if entry := self.prompts.of(pane["pane"]):
             self.prompts.close(entry.pane, entry.prompt["id"])
 

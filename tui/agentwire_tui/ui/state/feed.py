@@ -8,6 +8,7 @@ from operator import itemgetter
 from typing import TypeVar
 
 from agentwire_tui.protocol.events import Hit
+from agentwire_tui.protocol.host_names import THIS_HOST, split_host
 from agentwire_tui.protocol.turns import FeedEntry
 
 FeedRow = Hit | FeedEntry
@@ -36,7 +37,10 @@ class _Rows:
 
 
 class Feed:
-    """The rows that pass the filter, oldest first. While it is paused, new ones are held back."""
+    """The rows that pass the filter, oldest first. While it is paused, new ones are held back.
+
+    A late row goes to the place of its own time. Many may come at once, so that waits until a row is read.
+    """
 
     def __init__(self, name_of: Callable[[FeedRow], str] = itemgetter("label")) -> None:
         self._name_of = name_of
@@ -48,15 +52,19 @@ class Feed:
         self._shown: deque[FeedRow] = deque()
         self._before_shown: list[FeedRow] = []  # entries that were moved out of the way of the oldest hit
         self._latest: dict[tuple[str, str], FeedEntry] = {}  # by kind and pane
+        self._has_misplaced_rows = False
 
     def __len__(self) -> int:
+        self._place_late_rows()
         return len(self._before_shown) + len(self._shown)
 
     def __getitem__(self, index: int) -> FeedRow:
+        self._place_late_rows()
         early = len(self._before_shown)
         return self._before_shown[index] if index < early else self._shown[index - early]
 
     def __reversed__(self) -> Iterator[FeedRow]:
+        self._place_late_rows()
         return chain(reversed(self._shown), reversed(self._before_shown))
 
     @property
@@ -66,10 +74,12 @@ class Feed:
 
     def is_latest(self, entry: FeedEntry) -> bool:
         """Whether its pane has had no later entry of its kind."""
+        self._place_late_rows()
         return self._latest.get((entry["kind"], entry["pane"])) is entry
 
     def add(self, row: FeedRow) -> None:
         self.arrived += 1
+        self._has_misplaced_rows |= row.get("late", False)
         if row["type"] == "feed_entry":
             self._latest[row["kind"], row["pane"]] = row
         if self.paused:
@@ -119,6 +129,14 @@ class Feed:
         for row in held:
             self.add(row)
 
+    def _place_late_rows(self) -> None:
+        if self._has_misplaced_rows:
+            self._has_misplaced_rows = False
+            for rows in (self.listed, self._held):
+                _replace(rows.hits, sorted(rows.hits, key=_TIME))
+                _replace(rows.entries, sorted(rows.entries, key=_TIME))
+            self._rebuild()
+
     def _stop_showing(self, oldest: Hit) -> None:
         while self._shown and self._shown[0]["type"] == "feed_entry":
             self._before_shown.append(self._shown.popleft())
@@ -129,7 +147,7 @@ class Feed:
         self._shown, self._before_shown = deque(filter(self._passes, self.listed)), []
         self.held_back = sum(map(self._passes, self._held))
         entries = chain(self.listed.entries, self._held.entries)
-        self._latest = {(entry["kind"], entry["pane"]): entry for entry in entries}
+        self._latest = {(entry["kind"], entry["pane"]): entry for entry in sorted(entries, key=_TIME)}
 
     def _passes(self, row: FeedRow) -> bool:
         if not self.words:
@@ -138,8 +156,14 @@ class Feed:
             about = f"{row['trigger']} {row['line']}"
         else:
             about = f"{_KIND_WORDS[row['kind']]} {row['summary']}"
-        text = f"{self._name_of(row)} {row['label']} {about}".lower()
-        return all(word in text for word in self.words)
+        text = f"{self._name_of(row)} {row['label']} {about}{' late' if row.get('late') else ''}"
+        return has_words(text, row["pane"], self.words)
+
+
+def has_words(text: str, pane: str, words: Iterable[str]) -> bool:
+    """Whether the text about a pane has each word of a filter. `@local` stands for any near pane."""
+    text = text.lower()
+    return all(word in text or (word == f"@{THIS_HOST}" and not split_host(pane)[1]) for word in words)
 
 
 def _replace(rows: deque[RowT], new: Iterable[RowT]) -> None:

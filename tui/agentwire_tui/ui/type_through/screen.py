@@ -8,7 +8,6 @@ from textual.app import ComposeResult
 from textual.content import Content
 
 from agentwire_tui.protocol.events import Event, Pane
-from agentwire_tui.protocol.panes import PreviewPane
 from agentwire_tui.protocol.turns import MarkSeen
 from agentwire_tui.protocol.type_through import LONGEST_INPUT
 from agentwire_tui.ui import key_tables
@@ -50,10 +49,14 @@ class TypeThroughScreen(Modal):
 
     def __init__(self, services: AppServices, pane: Pane) -> None:
         super().__init__(services)
-        self._pane = pane
-        self._sender = KeySender(services, pane["pane"], self.redraw)
+        self._pane, self._target = pane, self.state.target(pane)
+        self._sender = KeySender(services, self._target, self._redraw_if_open)
         self._banner, self._view = RowView("banner"), RowView("pane")
         self._drawn: object = None
+
+    @property
+    def waits_for_replies(self) -> bool:
+        return not self.state.hosts.name_of(self._target.pane)
 
     def compose_body(self) -> ComposeResult:
         yield self._banner
@@ -61,7 +64,7 @@ class TypeThroughScreen(Modal):
 
     def on_mount(self) -> None:
         self.services.events.subscribe(self._on_engine_event)
-        self.services.send_request(PreviewPane(target=self._pane["pane"]), quiet=True)
+        self.services.preview(self._target.pane)
         self._sender.start()
 
     def on_unmount(self) -> None:
@@ -86,13 +89,10 @@ class TypeThroughScreen(Modal):
         return True
 
     async def perform(self, action: KeyAction, key: str = "") -> None:
-        was_stopped = bool(self._sender.failure)
         self._sender.end()
-        await self.run_before_next_key(self._wait_until_sent())
-        if self._sender.failure and not was_stopped:
-            self.services.toasts.reply(f"The last keys were not sent: {self._sender.failure}", "error")
+        await self.run_before_next_key(self._wait_until_sent(was_stopped=bool(self._sender.failure)))
         if self.app.screen is self:
-            self.services.send_request(PreviewPane(target=None), quiet=True)
+            self.services.preview(None)
             self.close()
 
     def on_click(self, event: events.Click) -> None:
@@ -102,11 +102,13 @@ class TypeThroughScreen(Modal):
         state, id = self.state, self._pane["pane"]
         if not state.connected:
             self._sender.fail("the engine has gone")
-        elif id not in state.panes:
+        elif not state.pane_for(self._target):
             self._sender.fail("the pane has closed")
+        elif trouble := state.hosts.trouble_of(id):
+            self._sender.fail(trouble)
         elif not self._sender.failure:
             self._pane = state.panes[id]
-        preview = state.preview if state.preview and state.preview["pane"] == id else None
+        preview = state.screens.live(id) if state.pane_for(self._target) else None
         drawn, self._drawn = self._drawn, (self.app.size, self._pane, preview, self._sender.failure)
         if drawn == self._drawn:
             return
@@ -142,8 +144,16 @@ class TypeThroughScreen(Modal):
             self.services.send_request(MarkSeen(target=self._pane["pane"]), quiet=True)
 
     def _on_engine_event(self, event: Event) -> None:
-        if event["type"] == "preview":  # at once, as it is the echo of a key
+        # At once: a screen is the echo of a key, and a host may be up again by the next redraw.
+        if event["type"] in ("preview", "host"):
             self.redraw()
 
-    async def _wait_until_sent(self) -> None:
+    def _redraw_if_open(self) -> None:
+        if self in self.services.app.screen_stack:
+            self.redraw()
+
+    async def _wait_until_sent(self, was_stopped: bool) -> None:
         await self._sender.finished.wait()
+        if self._sender.failure and not was_stopped:
+            outcome = "were not sent" if self.waits_for_replies else "may not have arrived"
+            self.services.toasts.reply(f"The last keys {outcome}: {self._sender.failure}", "error")

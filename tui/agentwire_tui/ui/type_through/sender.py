@@ -8,14 +8,16 @@ from agentwire_tui.base.errors import Refused
 from agentwire_tui.protocol.type_through import StartTypeThrough, StopTypeThrough, TypeThrough
 from agentwire_tui.protocol.wire import EngineUnavailable
 from agentwire_tui.ui.services import AppServices
+from agentwire_tui.ui.state.draft import Target
 from agentwire_tui.ui.type_through.keys import Input
 
 
 class KeySender:
     """Has one request under way at a time. After a lost key it sends no more, as the rest could do harm."""
 
-    def __init__(self, services: AppServices, pane: str, changed: Callable[[], None]) -> None:
-        self._services, self._pane, self._changed = services, pane, changed
+    def __init__(self, services: AppServices, target: Target, changed: Callable[[], None]) -> None:
+        self._services, self._changed = services, changed
+        self._pane, self._server = target.pane, target.server
         self.failure = ""
         self.finished = asyncio.Event()
         self._waiting: list[Input] = []
@@ -51,11 +53,13 @@ class KeySender:
             self._services.spawn(self._send)
 
     async def _send(self) -> None:
-        engine, overview = self._services.engine, self._services.state.overview
+        engine, ended = self._services.engine, self._services.typing_ended
         try:
             if not self._has_started:
-                self._has_started, server = True, overview["tmux_server"] if overview else None
-                await engine.call(StartTypeThrough(target=self._pane, server=server))
+                earlier, ended[self._pane], self._has_started = ended.get(self._pane), self.finished, True
+                if earlier:  # a slow host may still be taking its keys
+                    await earlier.wait()
+                await engine.call(StartTypeThrough(target=self._pane, server=self._server))
             while self._waiting:
                 inputs, self._waiting = self._waiting, []
                 await engine.call(TypeThrough(pane=self._pane, inputs=inputs))
@@ -65,4 +69,6 @@ class KeySender:
             with contextlib.suppress(Refused, EngineUnavailable):
                 await engine.call(StopTypeThrough(pane=self._pane))
             self.finished.set()
+            if ended.get(self._pane) is self.finished:
+                del ended[self._pane]
         self._is_sending = False

@@ -94,6 +94,11 @@ class BaseScreen(Screen[None]):
     async def load(self) -> None:
         """Fetches what the first key would act on."""
 
+    @property
+    def waits_for_replies(self) -> bool:
+        """False for a screen whose requests go to a host. No key waits for those."""
+        return True
+
     async def run_before_next_key(self, work: Awaitable[None]) -> None:
         """Runs work, and makes the next keys wait for its outcome, though not for an engine that hangs."""
         done = asyncio.Event()
@@ -105,8 +110,9 @@ class BaseScreen(Screen[None]):
                 done.set()
 
         self.services.spawn(run)
-        with contextlib.suppress(TimeoutError):
-            await asyncio.wait_for(done.wait(), LONGEST_WAIT_SECONDS)
+        if self.waits_for_replies:
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(done.wait(), LONGEST_WAIT_SECONDS)
 
     async def open(self, screen: "BaseScreen") -> None:
         await self.app.push_screen(screen)

@@ -4,7 +4,7 @@ from textual.content import Content
 
 from agentwire_tui.protocol.events import Pane
 from agentwire_tui.ui.state.dashboard_state import DashboardState
-from agentwire_tui.ui.theme import MUTED
+from agentwire_tui.ui.theme import ALARM, FAINT, MUTED
 
 _STATES = {
     "blocked": ("◆", "asks", "bold $warning"),
@@ -39,10 +39,18 @@ LEGEND = [
     (Content.styled("nested", f"italic {MUTED}"), Content("Runs a tmux, so text may be missed")),
     (Content.styled("ignored", f"italic {MUTED}"), Content("Not searched, as your config says")),
 ]
+HOST_LEGEND = [
+    (Content.styled("up", "$success"), Content("Its panes are live")),
+    (Content.styled("◌ down", FAINT), Content("Its panes are as it last told of them")),
+    (Content.styled("attention", ALARM), Content("Down until you mend the cause")),
+    (Content.styled("late", "italic $warning"), Content("It happened while the host was down")),
+]
 
 
 def pane_state_mark(state: DashboardState, pane: Pane) -> tuple[str, str, str]:
     """Returns a glyph, a word and their style."""
+    if state.is_stale(pane):
+        return "◌", "down", FAINT
     if state.needs_user(pane):
         return _STATES["blocked"]
     if pane.get("may_need_you"):

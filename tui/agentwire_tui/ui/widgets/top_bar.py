@@ -12,7 +12,7 @@ from agentwire_tui.ui import key_tables
 from agentwire_tui.ui.formatting import plain, spread
 from agentwire_tui.ui.key_tables import KeyAction
 from agentwire_tui.ui.state.dashboard_state import DashboardState
-from agentwire_tui.ui.theme import FAINT, KEY, MUTED
+from agentwire_tui.ui.theme import ALARM, FAINT, KEY, MUTED
 
 # The engine knows a dashboard's pane by this start of its top row.
 NAME = " agentwire "
@@ -64,9 +64,11 @@ class TopBar(Widget):
             needed = left.cell_length + (right.cell_length + 1 if right else 0)
             if needed <= width or len(facts) + len(notices) <= 1 + kept:
                 return Content.assemble(name, spread(left, right, width), " ", tabs)
-            messages, done = self._state.messages, any(pane["unseen"] for pane in self._state.panes.values())
-            urgent = 1 + len(
-                [each for each in (done, messages.unseen_problems(), messages.unfinished) if each]
+            messages, done = self._state.messages, any(pane["unseen"] for pane in self._state.current_panes())
+            urgent = (
+                1
+                + len(self._host_troubles())
+                + len([each for each in (done, messages.unseen_problems(), messages.unfinished) if each])
             )
             (facts if len(facts) > urgent or len(notices) <= kept else notices).pop()
 
@@ -93,9 +95,9 @@ class TopBar(Widget):
         state = self._state
         if not state.connected:
             return [Content.styled(*_TROUBLE[state.connection])]
-        if state.overview and not state.overview["tmux_running"] and not state.panes:
+        if state.overview and not state.overview["tmux_running"] and not (state.panes or state.hosts):
             return [Content.styled("tmux is not running", "bold $warning")]
-        panes = state.panes.values()
+        panes = state.current_panes()
         waiting = sum(map(state.needs_user, panes))
         working = sum(p["state"] == "working" and bool(p["agent"]) and not state.needs_user(p) for p in panes)
         facts = []
@@ -103,6 +105,7 @@ class TopBar(Widget):
             facts.append(
                 Content.styled(f"◆ {waiting} {'needs' if waiting == 1 else 'need'} you", "bold $warning")
             )
+        facts += self._host_troubles()
         if unsure := sum(pane.get("may_need_you", False) for pane in panes):
             facts.append(Content.styled(f"◈ {unsure} may need you", "$warning"))
         if done := sum(pane["unseen"] for pane in panes):
@@ -114,7 +117,18 @@ class TopBar(Widget):
             facts.append(Content.styled(f"» {queued} queued", "$primary"))
         if working:
             facts.append(Content.styled(f"● {working} working", "$success"))
-        return [*facts, Content.styled(counted(len(panes), "pane"), MUTED)]
+        return [*facts, Content.styled(counted(len(state.panes), "pane"), MUTED)]
+
+    def _host_troubles(self) -> list[Content]:
+        """Names a host that needs attention and one that is down, or counts them if there are more."""
+        hosts, troubles = self._state.hosts, []
+        for state, glyph, style in (("attention", "▲", ALARM), ("down", "◌", "bold $error")):
+            if names := [host["host"] for host in hosts if host["state"] == state]:
+                is_named = len(names) == 1 and len(names[0]) <= self.size.width // 7
+                who = names[0] if is_named else counted(len(names), "host")
+                words = f" {glyph} {who} " if state == "attention" else f"{glyph} {who} down"
+                troubles.append(plain(words, style))
+        return troubles
 
     def _notices(self) -> list[Content]:
         state = self._state
