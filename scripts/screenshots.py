@@ -26,6 +26,7 @@ PUBLISHED = {
     "reply": ("reply", (120, 36)),
     "diff": ("diff", (120, 36)),
     "consent": ("consent", (120, 36)),
+    "hosts": ("hosts", (120, 36)),
     "themes": ("themes", (120, 36)),
     "help": ("help", (120, 36)),
     "sidebar": ("dashboard", (40, 50)),
@@ -60,9 +61,10 @@ def main():
     os.environ["TZ"] = "UTC"
     time.tzset()
     sys.path.insert(0, str(ROOT))
-    from tests.ui import automation_scenes, lab_scenes, review_scenes, scenes
+    from tests.ui import automation_scenes, host_scenes, lab_scenes, review_scenes, scenes
 
     known = scenes.SCENES | lab_scenes.SCENES | automation_scenes.SCENES | review_scenes.SCENES
+    known |= host_scenes.SCENES
     everything = {f"{name}-{w}x{h}": (name, (w, h)) for name in known for w, h in scenes.SIZES}
     for name, (scene, size) in (everything if folder else PUBLISHED).items():
         if not re.search(arguments.only, name):

@@ -4,12 +4,14 @@ import time
 
 import pytest
 
-from tests.ui import lab_scenes, scenes
+from tests.ui import host_scenes, lab_scenes, scenes
 from tests.ui.scenes import SIZES
 
 SCENES = scenes.SCENES | lab_scenes.SCENES
 _AT_EVERY_SIZE = (*scenes.SCENES, "triggers", "lab", "lab-form")
 SHOTS = [(name, size) for name in SCENES for size in (SIZES if name in _AT_EVERY_SIZE else SIZES[::2])]
+SCENES |= host_scenes.SCENES
+SHOTS += [("hosts", SIZES[0]), ("hosts-down", SIZES[1]), ("hosts-popup", SIZES[2])]
 
 
 @pytest.fixture(autouse=True)

@@ -9,6 +9,7 @@ from agentwire_tui.protocol import (
     control,
     editing,
     hosts,
+    jump,
     lab,
     link,
     panes,
@@ -41,6 +42,7 @@ REQUEST_MODULES = {
     "Chat": chat,
     "Hosts": hosts,
     "Between a hub and a host": link,
+    "Going to a far pane": jump,
 }
 
 

@@ -7,7 +7,7 @@ import math
 from collections.abc import Awaitable, Callable, Mapping
 from pathlib import Path
 
-from agentwire_tui.base.errors import Refused
+from agentwire_tui.base.errors import OutcomeUnknown, Refused
 from agentwire_tui.protocol.descriptors import lack_of_descriptors
 from agentwire_tui.protocol.wire import LONGEST_REQUEST, Json, encode
 
@@ -184,6 +184,8 @@ class Server:
         try:
             request = _parse(line)
             reply(await self._handle(peer, request))
+        except OutcomeUnknown as doubt:
+            reply({"ok": False, "error": str(doubt), "outcome_unknown": True})
         except Refused as refusal:
             reply({"ok": False, "error": str(refusal)})
         except Exception as error:

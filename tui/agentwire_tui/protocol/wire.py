@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping
 
-from agentwire_tui.base.errors import Refused
+from agentwire_tui.base.errors import OutcomeUnknown, Refused
 
 TYPE_CHECKING = False  # short commands import this, and `typing` would add a tenth to their time
 if TYPE_CHECKING:
@@ -37,5 +37,5 @@ def encode(message: Mapping[str, object]) -> bytes:
 def unwrap(reply: Json) -> Json:
     """Returns the reply, or raises `Refused` if it is a refusal."""
     if not reply["ok"]:
-        raise Refused(reply["error"])
+        raise (OutcomeUnknown if reply.get("outcome_unknown") else Refused)(reply["error"])
     return reply

@@ -93,7 +93,7 @@ class WatchedPane:
         self.status = self.reader.status
         self.session_facts = SessionFacts()
         self._awaited_call: tuple[str, float] = "", 0.0  # the id of its dialog, and until when
-        self.screen_reader: ScreenReader = ScreenReader(services, self.device, self.reader.look)
+        self.screen_reader: ScreenReader = ScreenReader(services, self.id, self.device, self.reader.look)
         self.output.identity.agent_and_task = lambda: (
             self.screen_state.agent or self.status.agent,
             self.session_facts.title,

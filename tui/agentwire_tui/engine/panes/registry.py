@@ -50,6 +50,7 @@ class PaneRegistry:
         self.wrappers = Wrappers(
             services, self.topics, self.bookmarks, paths.runtime, self.by_id, self.release
         )
+        self.left_out = services.left_out
         self.names = PaneNames(services.store)
         self._tap_health = TapHealth()
         self._branches = Branches()
@@ -269,6 +270,7 @@ class PaneRegistry:
             listed
             and pane_id not in self._services.events.own_panes
             and not self._services.active_config.ignores_session(listed)
+            and not any(leaves_out(listed) for leaves_out in self.left_out.panes)
         )
 
     async def _attach_missing(self) -> None:

@@ -27,13 +27,18 @@ class ScreenReader:
     """Reads one pane's screens through the profiles, and keeps the last result."""
 
     def __init__(
-        self, services: PaneServices, device: Callable[[], tuple[str, int]], look: Callable[[float], None]
+        self,
+        services: PaneServices,
+        pane: str,
+        device: Callable[[], tuple[str, int]],
+        look: Callable[[float], None],
     ) -> None:
         """`device` returns the terminal that the pane's program reads, and that terminal's first process.
 
         `look` has the screen read again at a time.
         """
         self._services, self._device, self._look = services, device, look
+        self._pane = pane
         self.screen_state = ScreenState()
         self.pending_calls: Sequence[PendingCall] | None = None  # None where no session file is in reach
         self.agent_exit = AgentExitDetector()
@@ -85,7 +90,8 @@ class ScreenReader:
     def read_and_keep(self, screen: Screen, program: Program) -> ScreenState:
         """Reads a frame of the pane, and keeps the result as `screen_state`."""
         config, self._program = self._services.active_config, program
-        screen_state = _IGNORED if config.ignores_screen(screen) else self._read(screen)
+        is_left_out = any(asked(self._pane, screen, program) for asked in self._services.left_out.screens)
+        screen_state = _IGNORED if is_left_out or config.ignores_screen(screen) else self._read(screen)
         is_agent = screen_state.agent and not screen_state.is_unfamiliar
         if not is_agent and config.ignores_job(program.foreground):
             screen_state = _IGNORED

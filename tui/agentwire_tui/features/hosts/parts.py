@@ -4,13 +4,17 @@ from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.feature import Feature
 from agentwire_tui.features.hosts.far.hubs import Hubs
 from agentwire_tui.features.hosts.far.known_hubs import KnownHubs
+from agentwire_tui.features.hosts.far.tmux_clients import TmuxClients
 from agentwire_tui.features.hosts.hub.far_panes import FarPanes
 from agentwire_tui.features.hosts.hub.far_warnings import FarWarnings
 from agentwire_tui.features.hosts.hub.hosts import Hosts
 from agentwire_tui.features.hosts.hub.idle_links import IdleLinks
+from agentwire_tui.features.hosts.hub.jump.attached_panes import AttachedPanes
+from agentwire_tui.features.hosts.hub.jump.feature import FarJump
 from agentwire_tui.features.hosts.hub.last_panes import LastPanes
 from agentwire_tui.features.hosts.hub.leading import Leading
 from agentwire_tui.features.hosts.hub.messages.requests import FarMessages
+from agentwire_tui.features.hosts.hub.previews import FarPreviews
 from agentwire_tui.features.hosts.hub.reports import Reports
 from agentwire_tui.features.hosts.hub.routing import Routing
 from agentwire_tui.features.hosts.hub.status import FarStatus
@@ -29,4 +33,11 @@ def build_host_features(context: EngineContext) -> list[Feature]:
         FarTypeThrough(context, hosts),
         FarStatus(context, hosts),
     ]
-    return [hubs, known_hubs, hosts, leading, *link, routing, reports, *messages]
+    attached = AttachedPanes(context, hosts)
+    dashboard = [
+        FarPreviews(context, hosts),
+        attached,
+        FarJump(context, hosts, attached),
+        TmuxClients(context),
+    ]
+    return [hubs, known_hubs, hosts, leading, *link, routing, reports, *messages, *dashboard]

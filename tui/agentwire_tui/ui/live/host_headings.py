@@ -25,7 +25,7 @@ def heading_rows(
     is_up = host is None or host["state"] == "up"
     status = _status(state, host, bool(panes)) if host else Content()
     if asking := sum(map(state.needs_user, panes)):
-        status = Content(" ").join(filter(None, [Content.styled(f"◆ {asking}", "bold $warning"), status]))
+        status = Content.assemble((f"◆ {asking}", "bold $warning"), (" · " if status else "", FAINT), status)
     title = plain(name or THIS_HOST, "bold $primary" if is_up else f"bold {MUTED}")
     title = fit(title, min(title.cell_length, max(_LEAST_NAME_WIDTH, width - status.cell_length - 3)))
     status = status.pad_left(1) if status else status
@@ -50,5 +50,5 @@ def _reason(host: HostHealth, width: int, most: int) -> list[Content]:
     style = "$error" if host["state"] == "attention" else f"italic {MUTED}"
     rows = paragraphs(host["reason"][: width * (most + 1)], width - 2, style) if host["reason"] else []
     if len(rows) > most > 0:
-        rows[most - 1] = fit(Content(" ").join(row.rstrip() for row in rows[most - 1 :]), width - 2)
+        rows[most - 1] = plain(fit(Content(" ").join(rows[most - 1 :]), width - 2).plain, style)
     return [row.pad_left(2) for row in rows[:most]]

@@ -17,6 +17,7 @@ from agentwire_tui.ui.theme import ALARM, FAINT, KEY, MUTED
 # The engine knows a dashboard's pane by this start of its top row.
 NAME = " agentwire "
 ROOM_FOR_VIEWS, ROOM_FOR_NAMES = 72, 80
+_ROOM_FOR_HOSTS = 50
 _TROUBLE = {
     "connecting": ("connecting…", MUTED),
     "lost": ("engine lost, restarting…", "bold $error"),
@@ -67,7 +68,7 @@ class TopBar(Widget):
             messages, done = self._state.messages, any(pane["unseen"] for pane in self._state.current_panes())
             urgent = (
                 1
-                + len(self._host_troubles())
+                + bool(self._hosts_down())
                 + len([each for each in (done, messages.unseen_problems(), messages.unfinished) if each])
             )
             (facts if len(facts) > urgent or len(notices) <= kept else notices).pop()
@@ -76,7 +77,7 @@ class TopBar(Widget):
         tabs = []
         for action in key_tables.VIEWS if self.size.width >= ROOM_FOR_VIEWS else ():
             current = action.id == self.view
-            room = ROOM_FOR_NAMES + (20 if self._state.badges else 0)
+            room = ROOM_FOR_NAMES + (20 if self._state.badges or self._hosts_down() else 0)
             named = current or not action.current_keys or self.size.width >= room
             name = (f"{action.label.title()} " if named else "", "bold" if current else MUTED)
             tab = Content.assemble((f" {action.key_names[0]} ", KEY if current else "$primary 70%"), name)
@@ -105,7 +106,8 @@ class TopBar(Widget):
             facts.append(
                 Content.styled(f"◆ {waiting} {'needs' if waiting == 1 else 'need'} you", "bold $warning")
             )
-        facts += self._host_troubles()
+        if down := self._hosts_down():
+            facts.append(down)
         if unsure := sum(pane.get("may_need_you", False) for pane in panes):
             facts.append(Content.styled(f"◈ {unsure} may need you", "$warning"))
         if done := sum(pane["unseen"] for pane in panes):
@@ -119,16 +121,17 @@ class TopBar(Widget):
             facts.append(Content.styled(f"● {working} working", "$success"))
         return [*facts, Content.styled(counted(len(state.panes), "pane"), MUTED)]
 
-    def _host_troubles(self) -> list[Content]:
-        """Names a host that needs attention and one that is down, or counts them if there are more."""
-        hosts, troubles = self._state.hosts, []
-        for state, glyph, style in (("attention", "▲", ALARM), ("down", "◌", "bold $error")):
-            if names := [host["host"] for host in hosts if host["state"] == state]:
-                is_named = len(names) == 1 and len(names[0]) <= self.size.width // 7
-                who = names[0] if is_named else counted(len(names), "host")
-                words = f" {glyph} {who} " if state == "attention" else f"{glyph} {who} down"
-                troubles.append(plain(words, style))
-        return troubles
+    def _hosts_down(self) -> Content:
+        """Names the host that is down, or counts several. It stands out if one needs attention."""
+        down = [host for host in self._state.hosts if host["state"] in ("down", "attention")]
+        if not down:
+            return Content()
+        who = counted(len(down), "host") if self.size.width >= _ROOM_FOR_HOSTS else str(len(down))
+        if len(down) == 1 and len(down[0]["host"]) <= self.size.width // 8:
+            who = down[0]["host"]
+        if any(host["state"] == "attention" for host in down):
+            return plain(f" ▲ {who} down ", ALARM)
+        return plain(f"◌ {who} down", "bold $error")
 
     def _notices(self) -> list[Content]:
         state = self._state

@@ -4,7 +4,6 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import Any
 
-from agentwire_tui.base.errors import Refused
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.feature import Feature
 from agentwire_tui.features.hosts.hub.host import Host
@@ -14,7 +13,7 @@ from agentwire_tui.protocol import automation, panes, review, scripting
 from agentwire_tui.protocol.control import Subscribe
 from agentwire_tui.protocol.events import Preview
 from agentwire_tui.protocol.link import ForClient
-from agentwire_tui.protocol.panes import ListPanes, ListPrompts, PanesReply, PreviewPane, PromptsReply
+from agentwire_tui.protocol.panes import ListPanes, ListPrompts, PanesReply, PromptsReply
 from agentwire_tui.protocol.request import Request
 from agentwire_tui.protocol.router import Router
 from agentwire_tui.protocol.scripting import FindPanes, FoundPanesReply
@@ -44,7 +43,6 @@ class Routing(Feature):
         super().__init__(context)
         self._hosts = hosts
         self.client_events: dict[str, type] = {"preview": Preview}  # what a host may send to one client
-        self._previews: dict[Peer, Host] = {}
         hosts.accept(ForClient, self._on_event_for_client)
 
     def add_requests(self, router: Router) -> None:
@@ -55,10 +53,6 @@ class Routing(Feature):
         router.wrap(Subscribe, self._subscribe)
         router.wrap(ListPanes, self._list_panes)
         router.wrap(ListPrompts, self._list_prompts)
-        router.wrap(PreviewPane, self._preview_pane)
-
-    def client_left(self, peer: Peer) -> None:
-        self._previews.pop(peer, None)
 
     async def by_id(self, field: str, request: Any, peer: Peer, near: Next) -> Any:
         """Carries out a request on the host that owns the id in one of its fields."""
@@ -98,26 +92,9 @@ class Routing(Feature):
         theirs = [prompt for host in self._hosts for prompt in host.prompts.values()]
         return {"prompts": sorted([*ours, *theirs], key=lambda prompt: prompt["time"])}
 
-    async def _preview_pane(self, request: PreviewPane, peer: Peer, near: Next) -> None:
-        host, target = self._hosts.find(request.target or "")
-        if (before := self._previews.pop(peer, None)) not in (None, host):
-            assert before
-            self.context.tasks.spawn(_stop_preview(before, peer))
-        await near(PreviewPane(target=None if host else target or None))
-        if host:
-            self._previews[peer] = host
-            await host.forward(PreviewPane(target=target), peer)
-
     def _on_event_for_client(self, host: Host, message: ForClient) -> None:
         peer = next((peer for peer, number in host.clients.items() if number == message["client"]), None)
         if (kind := self.client_events.get(str(message["event"].get("type")))) is None:
             host.refuse("an event of a type that a host may not send")
         elif peer:
             peer.send(host.incoming.read(kind, message["event"]))
-
-
-async def _stop_preview(host: Host, peer: Peer) -> None:
-    try:
-        await host.forward(PreviewPane(), peer)
-    except Refused:
-        return  # the end of the link stops it too
