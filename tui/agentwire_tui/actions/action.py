@@ -59,7 +59,7 @@ class ActionHost(Protocol):
     def emit(self, event: Event) -> None:
         """Sends an event to the engine's clients."""
 
-    def send_to_chat(self, text: str, channel: str | None, recording: str) -> None: ...
+    def send_to_chat(self, text: str, channel: str | None, origin: MatchOrigin) -> None: ...
 
     def set_variable(self, name: str, scope: HitScope, value: str) -> None: ...
 
@@ -85,6 +85,7 @@ class Action(TriggerAction):
     label: ClassVar[str]  # in the lab's form, like `help`
     help: ClassVar[str]
     runs: ClassVar[bool] = True  # False if the hit itself is all that happens
+    calls_for_attention: ClassVar[bool] = False  # so it is of no use long after its hit
     waits_for_delay_itself: ClassVar[bool] = False
     confirms_trial: ClassVar[bool] = True  # False if a trial reaches only the user's screen and speakers
     trial_text: ClassVar[str] = "done"  # what a trial says once `run` has returned

@@ -25,15 +25,22 @@ def run(paths: EnginePaths, arguments: Namespace) -> int:
         if arguments.change == "log":
             _print_log(client.call(ListKeystrokes(limit=_WHOLE_LOG))["keystrokes"], arguments.json)
             return DONE
-        before = client.call(SetTyping())["mode"]
+        before = client.call(SetTyping())["mode"] if wanted == "resume" else None
         reply = client.call(SetTyping(mode=wanted))
-    mode = reply["mode"]
+    mode, unreached = reply["mode"], reply.get("unreached")
     if arguments.json:
-        print_json_lines([{"type": "typing", "time": time.time(), "mode": mode}])
+        more = {"unreached": unreached} if unreached else {}
+        print_json_lines([{"type": "typing", "time": time.time(), "mode": mode, **more}])
     else:
         print(_MEANINGS[mode])
+    if unreached:
+        complain(f"this has not reached {', '.join(unreached)} yet, and will as soon as the link is up")
+    if off := reply.get("off_on_hosts"):
+        complain(f"typing stays off on {', '.join(off)}, where it was switched off separately")
     if reason := reply.get("reason"):
         complain(reason)
+        if wanted == "resume":
+            return FAILED
     if wanted == "resume" and before == mode == "dry-run":
         complain("tui.dry_run is set in the config; remove it to let them type")
         return FAILED

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from fnmatch import fnmatchcase
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
@@ -20,7 +19,9 @@ from agentwire_tui.configfile.json_tree import parse_json
 from agentwire_tui.configfile.problem import BadValue, Problem
 from agentwire_tui.configfile.schema import SchemaReader
 from agentwire_tui.configfile.tree import ConfigEntry
+from agentwire_tui.protocol.host_names import THIS_HOST
 from agentwire_tui.triggers.model import Trigger, enabled_by_actions
+from agentwire_tui.triggers.trigger_set import TriggerSet, as_tmux_names_it
 
 
 @dataclass(frozen=True)
@@ -71,28 +72,26 @@ class Config:
         return tuple(by_name.values())
 
     @cached_property
-    def _on_standby(self) -> frozenset[str]:
-        return enabled_by_actions(chain(self.triggers, *self.rooms.values()))
+    def local_triggers(self) -> TriggerSet:
+        return self.triggers_on(THIS_HOST)
+
+    def triggers_on(self, host: str) -> TriggerSet:
+        """Returns the triggers whose `hosts` fit this host."""
+
+        def by_name(triggers: Iterable[Trigger]) -> dict[str, Trigger | None]:
+            return {trigger.name: trigger if trigger.runs_on(host) else None for trigger in triggers}
+
+        rooms = {room: by_name(triggers) for room, triggers in self.rooms.items()}
+        on_standby = enabled_by_actions(chain(self.triggers, *self.rooms.values()))
+        return TriggerSet(by_name(self.triggers), rooms, on_standby)
 
     def triggers_for(self, session: str, standby: bool = False) -> tuple[Trigger, ...]:
-        """Returns the triggers that run in a session. `standby` adds those that an action may enable."""
-        room = self.rooms.get(session) or self.rooms.get(as_tmux_names_it(session), ())
-        merged = {trigger.name: trigger for trigger in (*self.triggers, *room)}
-        return tuple(
-            trigger
-            for trigger in merged.values()
-            if (trigger.enabled or (standby and trigger.name in self._on_standby))
-            and any(fnmatchcase(session, glob) for glob in trigger.sessions or ("*",))
-        )
+        """Returns the config's triggers for a session of the engine's own server; see `TriggerSet`."""
+        return self.local_triggers.in_session(session, standby)
 
 
 def profiles_folder(config_path: Path) -> Path:
     return config_path.parent / "profiles"
-
-
-def as_tmux_names_it(room: str) -> str:
-    """Replaces the characters that tmux replaces in a session's name."""
-    return room.replace(".", "_").replace(":", "_")
 
 
 def load_config(path: Path, must_exist: bool = False, last: Config | None = None) -> Config:

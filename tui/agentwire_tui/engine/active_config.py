@@ -11,6 +11,7 @@ from agentwire_tui.text.screen import Screen
 from agentwire_tui.tmux.listing import ListedPane
 from agentwire_tui.triggers.matcher import Matcher
 from agentwire_tui.triggers.model import Trigger
+from agentwire_tui.triggers.trigger_set import TriggerSet
 
 # How a dashboard's top row begins, whichever server or host it belongs to.
 _DASHBOARD = " agentwire  "
@@ -22,12 +23,18 @@ class ActiveConfig:
     def __init__(self, config: Config, on_timeout: Callable[[Trigger, str], None]) -> None:
         self.config, self.settings = config, config.settings
         self.profiles, self.profile_problems = load_profiles(config.profiles_folder)
+        self.combine: Callable[[Config], TriggerSet] | None = None  # adds the triggers that hubs have sent
         self._timed_out: set[str] = set()
         # Most sessions have the same triggers, and so share a matcher.
         self._matcher = lru_cache(maxsize=64)(lambda triggers: Matcher(triggers, on_timeout))
 
+    @property
+    def triggers(self) -> TriggerSet:
+        """The triggers that run on this server. Those in `config` are only the ones in its files."""
+        return self.combine(self.config) if self.combine else self.config.local_triggers
+
     def matcher(self, session: str, awaited: Iterable[Trigger] = ()) -> Matcher:
-        triggers = (*self.config.triggers_for(session, standby=True), *awaited)
+        triggers = (*self.triggers.in_session(session, standby=True), *awaited)
         return self._matcher(tuple(t for t in triggers if t.pattern and not works_by_profiles(t)))
 
     def has_banner(self, text: str) -> bool:
@@ -44,7 +51,7 @@ class ActiveConfig:
         return new
 
     def ask_question(self, session: str) -> Trigger | None:
-        return next((t for t in self.config.triggers_for(session) if t.name == ASK_QUESTION.name), None)
+        return next((t for t in self.triggers.in_session(session) if t.name == ASK_QUESTION.name), None)
 
     def ignores_session(self, pane: ListedPane) -> bool:
         globs = self.settings.ignore.sessions

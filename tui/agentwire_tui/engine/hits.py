@@ -24,10 +24,13 @@ class HitReporter:
     def __init__(self, events: EventBus, store: Store, on_fault: FaultHandler) -> None:
         self._events, self._store = events, store
         self.fired: Topic[[ListedPane, str, Match]] = Topic(on_fault)  # an unmuted hit, with its recording
+        self.firing: Topic[[Hit, bool]] = Topic(on_fault)  # before it is emitted, with whether it is stored
         self.mute_set: Topic[[str, str, bool]] = Topic()  # `pane` or `trigger`, its key, and whether muted
         self.pane_closed: Topic[[str]] = Topic(on_fault)  # its recording
         self.switches: ScopedValues[TriggerSwitch] = ScopedValues()
         self.mutes: set[tuple[str, str]] = set()
+        self.muted_by_hubs: frozenset[str] = frozenset()  # names of triggers
+        self.last_trigger: Trigger | None = None  # while a hit is emitted, this is its trigger
         self._cooldown_ends: dict[str, dict[tuple[str, Edge], float]] = {}  # by recording
         self.pacing = HitPacing(events)
         self._collectors: dict[object, list[Hit]] = {}
@@ -69,7 +72,8 @@ class HitReporter:
         return switch["enabled"] if switch else trigger.enabled
 
     def is_muted(self, recording: str, trigger: str = "") -> bool:
-        return ("pane", recording) in self.mutes or ("trigger", trigger) in self.mutes
+        is_muted_here = ("pane", recording) in self.mutes or ("trigger", trigger) in self.mutes
+        return is_muted_here or trigger in self.muted_by_hubs
 
     def forget_pane(self, recording: str) -> None:
         """Drops what was kept for a pane that has closed."""
@@ -118,6 +122,8 @@ class HitReporter:
             muted=self.is_muted(recording, trigger.name),
             source=match.origin.source,
         )
+        self.last_trigger = trigger
+        self.firing.publish(hit, keep)
         self._events.emit(hit)
         for collected in self._collectors.values():
             collected.append(hit)

@@ -1,6 +1,6 @@
 """Events and requests about what triggers do: automatic typing, variables, and trials of actions."""
 
-from typing import Literal, TypedDict
+from typing import Literal, NotRequired, TypedDict
 
 from agentwire_tui.protocol.editing import Fields
 from agentwire_tui.protocol.request import Request
@@ -15,6 +15,7 @@ class Typing(TypedDict):
     type: Literal["typing"]
     time: float
     mode: TypingMode
+    unreached: NotRequired[list[str]]  # the hosts that get this mode only when they link
 
 
 class Keystroke(TypedDict):
@@ -82,6 +83,8 @@ DASHBOARD_ONLY = frozenset({"typing", "automation"})
 class TypingReply(TypedDict):
     mode: TypingMode
     reason: str | None  # why typing is paused, if the user did not pause it
+    unreached: NotRequired[list[str]]  # the hosts that get this mode only when they link
+    off_on_hosts: NotRequired[list[str]]  # the hosts that type nothing for a cause of their own
 
 
 class SetTyping(Request[TypingReply], name="typing"):

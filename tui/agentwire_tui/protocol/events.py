@@ -72,6 +72,10 @@ class Hit(TypedDict):
     muted: bool  # a muted hit is listed, but runs no action
     source: Literal["screen", "session"]  # `session` is the agent's session file
     late: NotRequired[bool]  # it fired on a far host while the link was down
+    # Only for one of your triggers on a far host:
+    trigger_id: NotRequired[str]  # names the version of the trigger that was sent there
+    folder: NotRequired[str]  # its pane's, like `title`
+    title: NotRequired[str]
 
 
 class Option(TypedDict):

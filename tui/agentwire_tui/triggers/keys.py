@@ -29,7 +29,7 @@ CAUSES = {
     "every": (),
 }
 # The keys that say in which panes a trigger runs.
-PLACE_KEYS = ("sessions", "windows", "agents", "folders")
+PLACE_KEYS = ("sessions", "windows", "agents", "folders", "hosts")
 TRIGGER_KEYS = (
     FormKey("pattern", "Pattern", "A Python regex. Flags go inline, as in (?i)error."),
     FormKey("event", "Event", "Fire on this instead of on text.", "choice", choices=tuple(EVENTS)),
@@ -63,6 +63,9 @@ TRIGGER_KEYS = (
     ),
     FormKey(
         "folders", "Folders", "Globs of the folders to run in, such as ~/src/api*; all if empty.", "texts"
+    ),
+    FormKey(
+        "hosts", "Hosts", "Globs of the hosts to run on, where local is this one; all if empty.", "texts"
     ),
     FormKey("cooldown", "Cooldown", "How long it stays quiet in a pane after a hit.", "duration", "0"),
     FormKey("enabled", "Enabled", "An enable action can switch it on later.", "flag", "true"),

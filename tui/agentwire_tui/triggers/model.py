@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from typing import ClassVar, Literal, NamedTuple, get_args
 
 from agentwire_tui.triggers.text_origin import PLAIN, LineKind, TextOrigin
@@ -65,6 +66,8 @@ class Trigger:
     windows: tuple[str, ...] = ()  # these three are globs, like `sessions`; see `PaneIdentity`
     agents: tuple[str, ...] = ()
     folders: tuple[str, ...] = ()
+    folders_as_written: tuple[str, ...] = ()  # for a host, where `~` and symbolic links lead elsewhere
+    hosts: tuple[str, ...] = ()  # globs; none means every host
 
     @property
     def persistent(self) -> bool:
@@ -87,7 +90,11 @@ class Trigger:
 
     @property
     def runs_everywhere(self) -> bool:
-        return not (self.sessions or self.picks_panes)
+        return not (self.sessions or self.hosts or self.picks_panes)
+
+    def runs_on(self, host: str) -> bool:
+        """Whether its `hosts` let it run on this host, which is `local` for the engine's own server."""
+        return any(fnmatchcase(host.lower(), glob.lower()) for glob in self.hosts or ("*",))
 
     @property
     def may_answer(self) -> bool:

@@ -25,6 +25,7 @@ class MatchOrigin(NamedTuple):
     recording: str = ""  # empty in a preview, and for a timer with no pane
     name: str = ""
     title: str = ""  # the agent's task
+    is_late: bool = False  # it was made on a host while the link was down
 
 
 class CannotRun(Exception):

@@ -36,4 +36,4 @@ class ChannelAction(Action):
         return [("posts", step.text), ("to", "every channel" if self.channel == "all" else self.channel)]
 
     def run(self, step: Step, host: ActionHost) -> None:
-        host.send_to_chat(step.text, None if self.channel == "all" else self.channel, step.origin.recording)
+        host.send_to_chat(step.text, None if self.channel == "all" else self.channel, step.origin)

@@ -17,6 +17,7 @@ class NotifyAction(Action):
     kind = "notify"
     label = "Notify"
     help = "Shows a toast and a desktop notification."
+    calls_for_attention = True
     confirms_trial = False
     trial_text = "shown"
 

@@ -16,6 +16,7 @@ from agentwire_tui.base.programs import CommandFailed, CommandTimedOut, run_prog
 from agentwire_tui.configfile.problem import BadValue
 from agentwire_tui.configfile.schema import REQUIRED
 from agentwire_tui.configfile.tree import ConfigNode
+from agentwire_tui.protocol.host_names import split_host
 from agentwire_tui.text.controls import one_line
 from agentwire_tui.text.redact.lines import redact
 from agentwire_tui.triggers.model import Match
@@ -62,6 +63,8 @@ class ScriptAction(Action):
     )
 
     def prepare(self, match: Match, origin: MatchOrigin) -> Step:
+        if host := split_host(origin.pane)[1]:  # a host must not choose a folder of this machine
+            origin = origin._replace(folder=f"{host}:{origin.folder}")
         return Step(self, match, origin, argv=filled_arguments(self.command, match, origin))
 
     def preview(self, step: Step) -> PreviewRows:

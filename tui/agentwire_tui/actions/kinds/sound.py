@@ -19,6 +19,7 @@ class SoundAction(Action):
     kind = "sound"
     label = "Sound"
     help = "Plays a sound."
+    calls_for_attention = True
     confirms_trial = False
     trial_text = "played"
 

@@ -16,6 +16,7 @@ class SpeakAction(Action):
     kind = "tts"
     label = "Speak"
     help = "Speaks a text."
+    calls_for_attention = True
     confirms_trial = False
     trial_text = "spoken"
 

@@ -53,6 +53,8 @@ class TypingGate:
         # As chosen at run time. A pause does not end a dry run, which goes on afterwards.
         self._paused = self._dry_run = False
         self.mode_was_lost = False  # the engine paused typing itself, until the user chooses a mode
+        self.hub_modes: list[tuple[str, TypingMode]] = []  # the hubs that have switched typing off, by name
+        self.unreached: list[str] = []  # the hosts that do not have `own_mode` yet
         self._loaded = False
         self._unsaved: list[Keystroke] = []
         self._saving: asyncio.Task[None] | None = None
@@ -62,8 +64,23 @@ class TypingGate:
         """The reason why nothing is typed, or an empty string while typing is on."""
         return _REASONS.get(self.mode, "")
 
+    @property
+    def own_mode(self) -> TypingMode:
+        """The mode that this engine's user and config ask for. `mode` also heeds the hubs."""
+        is_dry_run = self._dry_run or self._services.active_config.config.settings.dry_run
+        return "paused" if self._paused else "dry-run" if is_dry_run else "on"
+
+    @property
+    def held_by_hubs(self) -> str:
+        """Says which hubs have switched typing off here, if any."""
+        names = " and ".join(dict.fromkeys(name for name, _ in self.hub_modes))
+        return f"automatic typing is switched off from {names}; resume it there" if names else ""
+
     def event(self) -> Typing:
-        return Typing(type="typing", time=time.time(), mode=self.mode)
+        event = Typing(type="typing", time=time.time(), mode=self.mode)
+        if self.unreached:
+            event["unreached"] = self.unreached
+        return event
 
     async def load(self) -> None:
         """Loads the stored mode. Typing starts paused unless the store shows that it was on."""
@@ -95,12 +112,12 @@ class TypingGate:
         return await self._services.store.ask(lambda tables: tables.journal.keep(kept), False)
 
     def review(self) -> None:
-        """Works out the mode from the user's choice and the config, and announces a change.
+        """Works out the mode from the user's choice, the config and the hubs, and announces a change.
 
         With `tui.dry_run`, nothing that is chosen at run time lets a key through.
         """
-        is_dry_run = self._dry_run or self._services.active_config.config.settings.dry_run
-        mode: TypingMode = "paused" if self._paused else "dry-run" if is_dry_run else "on"
+        wishes = {self.own_mode, *(mode for _, mode in self.hub_modes)}
+        mode: TypingMode = "paused" if "paused" in wishes else "dry-run" if "dry-run" in wishes else "on"
         if mode != self.mode:
             self.mode, self.changes = mode, self.changes + 1
             self._services.events.emit(self.event())

@@ -3,6 +3,7 @@
 import shutil
 from argparse import Namespace
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from agentwire_tui.actions.action import Action, actions_of
 from agentwire_tui.actions.kinds.answer import AnswerAction
@@ -17,6 +18,7 @@ from agentwire_tui.config.load import Config
 from agentwire_tui.configfile.problem import Problem, quoted
 from agentwire_tui.features.finding import Finding, ask_running_engine
 from agentwire_tui.protocol.automation import SetTyping
+from agentwire_tui.protocol.host_names import THIS_HOST
 from agentwire_tui.triggers.model import Trigger, all_versions
 from agentwire_tui.triggers.templates import fields_in, literal_start, syntax_problem
 
@@ -86,6 +88,7 @@ def _notes(config: Config) -> Iterator[str]:
         for key in (key for key in ACTION_KEYS if key in parsed.values and key not in used and parsed.usable):
             cause = f"trigger {parsed.name}: none of its actions uses {key}"
             yield str(Problem(parsed.values[key].location, cause))
+    yield from _unknown_hosts(config)
     for trigger, action in _actions(config):
         approvals = " and ".join(
             kind for kind in trigger.prompts if kind in ("permission", "plan", "trust", "text")
@@ -113,6 +116,15 @@ def _notes(config: Config) -> Iterator[str]:
             yield f"trigger {trigger.name} answers {every}{limit}"
     if any(trigger.enabled and not trigger.pattern for trigger, _ in _actions(config)):
         yield "timers and events fire only while the engine runs, as it does after the dashboard or `start`"
+
+
+def _unknown_hosts(config: Config) -> Iterator[str]:
+    hosts = (THIS_HOST, *config.settings.hosts)
+    for trigger in all_versions(config.triggers, config.rooms):
+        for glob in trigger.hosts:
+            if not any(map(replace(trigger, hosts=(glob,)).runs_on, hosts)):
+                known = ", ".join(hosts)
+                yield f"trigger {trigger.name}: {quoted(glob)} in hosts fits no host; there are: {known}"
 
 
 def _types_into_own_pane(action: Action) -> bool:

@@ -2,9 +2,9 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from functools import partial
-from typing import cast
+from typing import NamedTuple, cast
 
 from agentwire_tui.actions.action import (
     Action,
@@ -28,6 +28,24 @@ from agentwire_tui.triggers.model import Match
 from agentwire_tui.triggers.templates import CannotRun, MatchOrigin
 
 
+class ActionPlan(NamedTuple):
+    """What this engine does for a hit."""
+
+    actions: Iterable[Action]
+    variables: Mapping[str, str]  # their values until an action sets them
+
+
+class TypingRoute:
+    """Says on which host a step's text is typed. This one keeps them all here."""
+
+    def pass_on(self, step: Step) -> Step | None:
+        """Returns the step as this engine is to type it, or None if it has gone to another."""
+        return step
+
+    async def try_out(self, step: Step, here: Callable[[Step], Awaitable[ActionResult]]) -> ActionResult:
+        return await here(step)
+
+
 class Dispatcher:
     """Starts each step, now or after its delay. It is the `ActionHost` of the steps that it runs."""
 
@@ -38,18 +56,27 @@ class Dispatcher:
         self.variables: ScopedValues[str] = ScopedValues()
         self.delays = Delays(self.report_failure)
         self.typing = TriggerTyping(context, self.delays)
+        self.route = TypingRoute()
+        # Is given a hit's session, and returns a plan if a hub has a share in the trigger.
+        self.shared_plan: Callable[[str, Match], ActionPlan | None] = lambda session, match: None
         self._workers: dict[object, ActionWorker] = {}  # by class
         self.step_started: Topic[[Step]] = Topic()
         self.variable_set: Topic[[]] = Topic()
         self.triggers_switched: Topic[[]] = Topic()
 
     def on_hit(self, pane: ListedPane, recording: str, match: Match) -> None:
-        """Runs the trigger's actions. Their templates are filled now, even for one that is delayed."""
-        for action in actions_of(match.trigger):
+        variables = self._context.active_config.settings.variables
+        plan = self.shared_plan(pane.session, match) or ActionPlan(actions_of(match.trigger), variables)
+        self.carry_out(plan, match, self.origin_of(pane, recording))
+
+    def carry_out(self, plan: ActionPlan, match: Match, origin: MatchOrigin) -> None:
+        """Runs the actions. Their templates are filled now, even for one that is delayed."""
+        for action in plan.actions:
             if action.runs:
                 with self._context.faults.guard(f"the {action.kind} action of trigger {match.trigger.name}"):
-                    # The origin is made anew, as the action before may have set a variable.
-                    self._start(action, match, self.origin_of(pane, recording))
+                    # The action before may have set a variable.
+                    variables = {**plan.variables, **self.variables.seen_from(HitScope.of(origin))}
+                    self._start(action, match, origin._replace(variables=variables))
 
     def origin_of(self, pane: ListedPane, recording: str) -> MatchOrigin:
         """Returns what templates can name of a hit in this pane, now."""
@@ -89,8 +116,8 @@ class Dispatcher:
     def emit(self, event: Event) -> None:
         self._context.events.emit(event)
 
-    def send_to_chat(self, text: str, channel: str | None, recording: str) -> None:
-        self._chat.send_hit(text, channel, recording)
+    def send_to_chat(self, text: str, channel: str | None, origin: MatchOrigin) -> None:
+        self._chat.send_hit(text, channel, origin.recording)
 
     def set_variable(self, name: str, scope: HitScope, value: str) -> None:
         self.variables.put(name, scope, value)
@@ -103,9 +130,8 @@ class Dispatcher:
         }
         if all(switches.entries.get(name, [])[:1] == [(scope, switch)] for name, switch in wanted.items()):
             return  # nothing changes, as for most hits of a busy trigger
-        known = {trigger.name for trigger in self._context.active_config.config.all_triggers} - {
-            "ask_question"
-        }
+        active = self._context.active_config
+        known = {each.name for each in (*active.config.all_triggers, *active.triggers)} - {"ask_question"}
         for name in wanted:
             if name in known:
                 switches.put(name, scope, wanted[name])
@@ -120,10 +146,11 @@ class Dispatcher:
             raise CannotRun(f"there is no trigger {missing[0]} that can be switched")
 
     def type_text(self, step: Step) -> None:
-        self.typing.run(step)
+        if here := self.route.pass_on(step):
+            self.typing.run(here)
 
     async def try_typing(self, step: Step) -> ActionResult:
-        return await self.typing.try_out(step)
+        return await self.route.try_out(step, self.typing.try_out)
 
     def worker(self, make: Callable[[ActionHost], WorkerT]) -> WorkerT:
         if make not in self._workers:

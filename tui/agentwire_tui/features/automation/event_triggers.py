@@ -16,7 +16,7 @@ from agentwire_tui.features.automation.trigger_replies import (
 from agentwire_tui.protocol.events import Event, Pane
 from agentwire_tui.text.redact.lines import redact
 from agentwire_tui.triggers.event_match import match_for_event
-from agentwire_tui.triggers.model import Trigger, all_versions
+from agentwire_tui.triggers.model import Trigger
 from agentwire_tui.watching.frame import Frame
 
 _DYING_SECONDS = 3.0
@@ -63,8 +63,8 @@ class EventTriggers:
 
     def update(self) -> None:
         """Applies the config. An edited trigger goes on waiting, and a new one counts from now."""
-        config = self._context.active_config.config
-        if not any(trigger.event for trigger in all_versions(config.triggers, config.rooms)):
+        triggers = self._context.active_config.triggers
+        if not any(trigger.event for trigger in triggers):
             self.close()
             return
         if not self._is_listening:
@@ -73,7 +73,7 @@ class EventTriggers:
             self._context.panes.topics.frame_read.subscribe(self._on_frame)
         for pane in self._panes.by_id.values():
             followed = self._follow(pane)
-            current = config.triggers_for(pane.listed.session, standby=True)
+            current = triggers.in_session(pane.listed.session, standby=True)
             for old in followed.timers.keys() - set(current):
                 due = followed.timers[old].when()
                 followed.timers.pop(old).cancel()
@@ -156,7 +156,7 @@ class EventTriggers:
         pane, identity = followed.pane, followed.pane.output.identity.now()
         if not identity.agent and self._loop.time() - followed.agent_left_at < _DYING_SECONDS:
             identity = identity._replace(agent=followed.agent)
-        for trigger in self._context.active_config.config.triggers_for(pane.listed.session, standby=True):
+        for trigger in self._context.active_config.triggers.in_session(pane.listed.session, standby=True):
             if trigger.event == "died" and identity.is_within(trigger):
                 fire_in(self._context, pane, trigger)
 
@@ -221,7 +221,7 @@ class EventTriggers:
             fire_in(self._context, pane, trigger)
 
     def _triggers(self, pane: WatchedPane, event: str | None) -> list[Trigger]:
-        triggers = self._context.active_config.config.triggers_for(pane.listed.session, standby=True)
+        triggers = self._context.active_config.triggers.in_session(pane.listed.session, standby=True)
         return [trigger for trigger in triggers if trigger.event == event and pane.output.is_within(trigger)]
 
 

@@ -2,11 +2,9 @@
 
 import asyncio
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from agentwire_tui.actions.scope import HitScope
-from agentwire_tui.base.errors import Refused
-from agentwire_tui.config.fields import trigger_from_fields
 from agentwire_tui.config.load import Config
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.feature import Feature
@@ -14,8 +12,8 @@ from agentwire_tui.engine.panes.pane import WatchedPane
 from agentwire_tui.engine.queues.typing_gate import MODE_LOST, MOST_KEYSTROKES
 from agentwire_tui.features.automation.dispatcher import Dispatcher
 from agentwire_tui.features.automation.event_triggers import EventTriggers
-from agentwire_tui.features.automation.timers import Timers
-from agentwire_tui.features.automation.trial import LONGEST_LINE, try_trigger
+from agentwire_tui.features.automation.timers import NO_PANE, Timers
+from agentwire_tui.features.automation.trial import read_trial, try_trigger
 from agentwire_tui.features.chat.feature import ChatFeature
 from agentwire_tui.protocol.automation import (
     AutomationState,
@@ -31,8 +29,7 @@ from agentwire_tui.protocol.automation import (
 )
 from agentwire_tui.protocol.events import Event, Overview
 from agentwire_tui.protocol.router import Router
-from agentwire_tui.text.redact.lines import redact
-from agentwire_tui.triggers.model import all_versions
+from agentwire_tui.triggers.model import Trigger, all_versions
 
 _PUBLISH_SECONDS = 0.2
 
@@ -47,13 +44,15 @@ class AutomationFeature(Feature):
         self._timers = Timers(context)
         self._event_triggers = EventTriggers(context)
         self._publishing: asyncio.TimerHandle | None = None
+        self._known = set(all_versions(self.config.triggers, self.config.rooms))
+        self.far_sessions: Callable[[], Iterable[str]] = tuple
         self.dispatcher.triggers_switched.subscribe(self._timers.update)
         self.dispatcher.triggers_switched.subscribe(self._publish_soon)
         self.dispatcher.variable_set.subscribe(self._publish_soon)
         hits = self.context.hits
         hits.fired.subscribe(self.dispatcher.on_hit)
         hits.mute_set.subscribe(self._on_mute_set)
-        hits.pane_closed.subscribe(self._on_pane_closed)
+        hits.pane_closed.subscribe(self.forget_pane)
 
     @property
     def variables(self) -> dict[str, str]:
@@ -74,17 +73,26 @@ class AutomationFeature(Feature):
         """Applies the config. What the user has just written wins over what an action did earlier."""
         self.typing.review()
         self.context.desktop.apply_settings(self.config.settings)
-        old, new = (set(all_versions(each.triggers, each.rooms)) for each in (before, self.config))
-        changed = {trigger.name for trigger in old ^ new}
-        self.dispatcher.delays.cancel(
-            lambda step: step.match.trigger not in new, "the trigger was changed during its delay"
-        )
         were, are = before.settings.variables, self.config.settings.variables
-        switched = self.context.hits.switches.drop(lambda name, _: name in changed)
-        if self.dispatcher.variables.drop(lambda name, _: were.get(name) != are.get(name)) or switched:
+        if self.dispatcher.variables.drop(lambda name, _: were.get(name) != are.get(name)):
+            self._publish_soon()
+        self.follow_triggers()
+
+    def follow_triggers(self) -> None:
+        """Applies a change of the triggers, in the config or from a hub."""
+        old, self._known = self._known, self._all_triggers()
+        changed = {trigger.name for trigger in old ^ self._known}
+        self.dispatcher.delays.cancel(
+            lambda step: step.match.trigger not in self._known, "the trigger was changed during its delay"
+        )
+        if self.context.hits.switches.drop(lambda name, _: name in changed):
             self._publish_soon()
         self._timers.update()
         self._event_triggers.update()
+
+    def _all_triggers(self) -> set[Trigger]:
+        """Returns those that run here, and those of the config that run only on other hosts."""
+        return {*all_versions(self.config.triggers, self.config.rooms), *self.context.active_config.triggers}
 
     def initial_events(self) -> Iterable[Event]:
         state = self._state()
@@ -110,7 +118,8 @@ class AutomationFeature(Feature):
             self.context.events.warn(
                 "the store cannot be written; until it can, a restart forgets the typing mode"
             )
-        return {"mode": self.typing.mode, "reason": MODE_LOST if self.typing.mode_was_lost else None}
+        reason = MODE_LOST if self.typing.mode_was_lost else self.typing.held_by_hubs
+        return {"mode": self.typing.mode, "reason": reason or None}
 
     async def _list_keystrokes(self, request: ListKeystrokes) -> KeystrokesReply:
         limit = min(max(0, request.limit), MOST_KEYSTROKES)
@@ -119,21 +128,16 @@ class AutomationFeature(Feature):
     async def _list_variables(self, request: ListVariables) -> VariablesReply:
         pane = await self._pane(request.target)
         place = HitScope(pane.listed.session, pane.output.recording) if pane else HitScope()
+        return self.variables_at(place)
+
+    def variables_at(self, place: HitScope) -> VariablesReply:
         return {"variables": self._state()["variables"], "values": self.dispatcher.variables_in(place)}
 
     async def _try_trigger(self, request: TryTrigger) -> TrialReply:
-        line = request.line
-        if len(line) > LONGEST_LINE:
-            raise Refused(f"`line` may hold at most {LONGEST_LINE:,} characters")
-        name = request.name or "trial"
-        trigger, problems = trigger_from_fields(name, request.fields)
-        if trigger is None:
-            raise Refused("; ".join(problem["message"] for problem in problems if problem["blocking"]))
-        return {
-            "outcomes": await try_trigger(
-                self.dispatcher, trigger, redact(line), await self._pane(request.target)
-            )
-        }
+        trigger, pane = read_trial(request), await self._pane(request.target)
+        listed, recording = (pane.listed, pane.output.recording) if pane else (NO_PANE, "")
+        origin = self.dispatcher.origin_of(listed, recording)
+        return {"outcomes": await try_trigger(self.dispatcher, trigger, request.line, origin, listed.mention)}
 
     async def _pane(self, target: str | None) -> WatchedPane | None:
         return await self.context.find_pane(target) if target else None
@@ -147,13 +151,15 @@ class AutomationFeature(Feature):
             lambda step: key == (step.origin.recording if kind == "pane" else step.match.trigger.name)
         )
 
-    def _on_pane_closed(self, recording: str) -> None:
+    def forget_pane(self, recording: str) -> None:
+        """Drops what actions have set for a pane that has closed, here or on a host."""
         if self.dispatcher.variables.entries or self.context.hits.switches.entries:
             asyncio.get_running_loop().call_soon(self._drop_closed, recording)  # after its last hits
 
     def _drop_closed(self, recording: str) -> None:
         """Forgets the variables and switches of a pane that has closed, and of sessions that have gone."""
-        sessions = {"", *(pane.listed.session for pane in self.context.panes.by_id.values())}
+        near = (pane.listed.session for pane in self.context.panes.by_id.values())
+        sessions = {"", *near, *self.far_sessions()}
 
         def is_over(_: str, scope: HitScope) -> bool:
             return scope.recording == recording if scope.recording else scope.session not in sessions

@@ -9,7 +9,7 @@ from agentwire_tui.features.automation.delays import LATE_SECONDS
 from agentwire_tui.features.automation.event_triggers import fire_in
 from agentwire_tui.tmux.listing import ListedPane, PaneAddress
 from agentwire_tui.triggers.event_match import match_for_event
-from agentwire_tui.triggers.model import Trigger, all_versions
+from agentwire_tui.triggers.model import Trigger
 
 NO_PANE = ListedPane(
     "", [PaneAddress(-1, "", "timer")], "", "", (0, 0), (0, 0, 0), False, False, False, False
@@ -26,9 +26,9 @@ class Timers:
 
     def update(self) -> None:
         """Starts and stops timers to match the triggers. A period starts when its trigger is switched on."""
-        config, switches = self._context.active_config.config, self._context.hits.switches.entries
+        switches = self._context.hits.switches.entries
         wanted = set()
-        for trigger in all_versions(config.triggers, config.rooms):
+        for trigger in self._context.active_config.triggers:
             changes = switches.get(trigger.name, ())
             as_configured = trigger.enabled and all(scope.session for scope, _ in changes)
             if trigger.every and (as_configured or any(switch["enabled"] for _, switch in changes)):
@@ -52,18 +52,21 @@ class Timers:
 
     def _fire(self, name: str, period: float) -> None:
         """Fires once for no pane if the trigger runs everywhere, and else in the panes that stand for it."""
-        config, hits = self._context.active_config.config, self._context.hits
+        active, hits = self._context.active_config, self._context.hits
+        running = active.triggers
 
         def among(triggers: Iterable[Trigger]) -> Trigger | None:
             return next((each for each in triggers if (each.name, each.every) == (name, period)), None)
 
-        everywhere = among(t for t in config.triggers if t.runs_everywhere and hits.is_on(t, NO_PANE, ""))
-        if everywhere:
-            keep = config.settings.recording.enabled
+        everywhere = among(
+            t for t in running.everywhere.values() if t and t.runs_everywhere and hits.is_on(t, NO_PANE, "")
+        )
+        if everywhere and name not in running.hubs_timers:
+            keep = active.settings.recording.enabled
             hits.fire(NO_PANE, "", match_for_event(everywhere, ""), "appear", 0, keep)
         versions = {}
         for pane in self._context.panes.by_id.values():
-            trigger = among(config.triggers_for(pane.listed.session, standby=True))
+            trigger = among(running.in_session(pane.listed.session, standby=True))
             if trigger and trigger != everywhere and not pane.listed.dead and pane.output.is_within(trigger):
                 versions[pane] = trigger
         for pane in self._panes_for(name, versions):

@@ -2,10 +2,11 @@
 
 import asyncio
 import time
+from collections.abc import Collection
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
-from agentwire_tui.actions.action import ActionResult, Step
+from agentwire_tui.actions.action import Action, ActionResult, Step
 from agentwire_tui.actions.kinds.answer import AnswerAction
 from agentwire_tui.actions.kinds.send_keys import SendKeysAction
 from agentwire_tui.agents.dialog import Dialog
@@ -97,10 +98,11 @@ class TriggerTyping:
             return
         loop = None
         # A timer fires whatever is typed, so it cannot feed itself.
-        if hit and not (is_off or match.trigger.every):
-            line = f"{match.line} {hit.asked.id}" if hit.asked else match.line
+        if step.origin.recording and not (is_off or match.trigger.every):
+            asked = hit.asked if hit else None
+            line = f"{match.line} {asked.id}" if asked else match.line
             loop = self._delivery.loops.note_hit(
-                key, line, match.text, asks=bool(hit.asked) or is_plain_question(line)
+                key, line, match.text, asks=bool(asked) or is_plain_question(line)
             )
         if is_off:
             work = self._log_dry_run(step, hit)
@@ -159,6 +161,14 @@ class TriggerTyping:
             f"it would answer {step.text} to the prompt in {pane.listed.mention}; a trial presses no key",
         )
 
+    async def withdraw(self, triggers: Collection[str], reason: str) -> None:
+        """Cancels the texts of these triggers that still wait."""
+        self._delays.cancel(lambda step: step.match.trigger.name in triggers and is_typing(step.action))
+        sources = {SOURCE + name for name in triggers}
+        waiting = [each.message for each in self._delivery.messages.unfinished]
+        verdict = DeliveryVerdict("cancelled", reason)
+        await self._delivery.report({m: verdict for m in waiting if m.source in sources and not m.typed})
+
     def resume(self, trigger: str) -> None:
         """Lets a trigger that the loop breaker has stopped type again."""
         self._delivery.loops.resume(SOURCE + trigger)
@@ -185,7 +195,7 @@ class TriggerTyping:
         So even a delayed text is for the program and the prompt that were there at the hit.
         """
         hit_pane, typing = hit.pane if hit else None, self._delivery.typing
-        recording = hit_pane.output.recording if hit_pane else ""
+        recording = step.origin.recording  # which may be on another host
         try:
             message, target = self._message(step, hit_pane), self._target(step, hit_pane)
             in_order = self._in_order.setdefault(target, asyncio.Lock())
@@ -323,7 +333,7 @@ class TriggerTyping:
         """Warns of the triggers that feed each other, and cancels their waiting texts."""
         names = sorted({source.removeprefix(SOURCE) for source, _ in loop})
         panes = [pane for _, recording in loop if (pane := self._panes.by_recording(recording))]
-        where = ", ".join(sorted({pane.listed.mention for pane in panes}))
+        where = ", ".join(sorted({pane.listed.mention for pane in panes})) or "panes of other hosts"
         for name in names:
             others = " and ".join(other for other in names if other != name)
             self._events.warn(
@@ -359,6 +369,10 @@ async def with_confirmed_command(dialog: Dialog, prompt: PanePrompt) -> Dialog:
             return dialog
         await asyncio.sleep(SETTLE_SECONDS)
     return prompt.dialog
+
+
+def is_typing(action: Action) -> bool:
+    return isinstance(action, SendKeysAction | AnswerAction)
 
 
 def _target_name(step: Step) -> str | None:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from agentwire_tui.base.errors import Refused
-from agentwire_tui.config.load import Config, as_tmux_names_it
+from agentwire_tui.config.load import Config
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.feature import Feature
 from agentwire_tui.features.editor.hit_counts import HitCounts
@@ -27,6 +27,7 @@ from agentwire_tui.protocol.editing import (
     UndoTriggerEdit,
 )
 from agentwire_tui.protocol.router import Router
+from agentwire_tui.triggers.trigger_set import as_tmux_names_it
 
 if TYPE_CHECKING:  # what only the editor needs is imported when it is first used
     from agentwire_tui.features.editor.catalog import TriggerCatalog
