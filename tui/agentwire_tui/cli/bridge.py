@@ -14,6 +14,7 @@ from agentwire_tui.cli import DONE, FAILED
 from agentwire_tui.protocol.client import Client
 from agentwire_tui.protocol.control import GetStatus
 from agentwire_tui.protocol.launch import connect_or_start, connect_unless_off
+from agentwire_tui.protocol.link_chat import STARTED_FOR_HUB
 from agentwire_tui.protocol.wire import BadConfig, EngineLeft, EngineUnavailable, Json, encode
 
 _CHUNK_BYTES = 1 << 16
@@ -31,6 +32,7 @@ def run(paths: EnginePaths, arguments: Namespace) -> int:
         if arguments.check:
             _greet(**_look_around(paths))
             return DONE
+        os.environ[STARTED_FOR_HUB] = "1"
         engine = connect_or_start(paths)
     except (EngineUnavailable, Refused, OSError) as error:
         from agentwire_tui.text.redact.lines import redact  # slow to import

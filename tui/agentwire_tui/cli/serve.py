@@ -20,8 +20,10 @@ from agentwire_tui.features.automation.feature import AutomationFeature
 from agentwire_tui.features.chat.feature import ChatFeature
 from agentwire_tui.features.editor.feature import EditorFeature
 from agentwire_tui.features.feed.feature import FeedFeature
+from agentwire_tui.features.hosts.chat.parts import ChatParts
 from agentwire_tui.features.hosts.parts import build_host_features
 from agentwire_tui.features.lab.feature import LabFeature
+from agentwire_tui.features.pane_directory import PaneDirectory
 from agentwire_tui.features.portal.feature import PortalFeature
 from agentwire_tui.features.record.feature import RecordFeature
 from agentwire_tui.features.review.feature import ReviewFeature
@@ -30,6 +32,7 @@ from agentwire_tui.features.rules.feature import StreamRulesFeature
 from agentwire_tui.features.rules.plans import PlansFeature
 from agentwire_tui.features.scripting.feature import ScriptingFeature
 from agentwire_tui.features.session_files.feature import SessionFilesFeature
+from agentwire_tui.features.sharing import Sharing
 from agentwire_tui.features.status_line.feature import StatusLineFeature
 from agentwire_tui.features.turns.feature import TurnsFeature
 from agentwire_tui.features.turns.presence import UserPresence
@@ -60,15 +63,17 @@ def build_engine(paths: EnginePaths, config: Config, on_demand: bool, lock: Engi
     """Makes the engine and its features. They start and close in the order in which they are added."""
     engine = Engine(paths, config, on_demand, lock)
     context = engine.context
+    panes, sharing = PaneDirectory(context.events), Sharing(context)
+    engine.add_features(sharing)
     conversations = ConversationReader(context)
     stream_rules = StreamRulesFeature(context, conversations)
     plans = PlansFeature(context, conversations)
     presence = UserPresence(context)
-    chat = ChatFeature(context, presence, plans)
+    chat = ChatFeature(context, presence, panes, sharing)
     session_files = SessionFilesFeature(context)
-    turns = TurnsFeature(context, presence, session_files, messenger=chat)
+    turns = TurnsFeature(context, presence, session_files, sharing, messenger=chat)
     automation = AutomationFeature(context, chat)
-    portal = PortalFeature(context, automation)
+    portal = PortalFeature(context, automation, panes, sharing)
     lab = LabFeature(context, automation)
     editor = EditorFeature(context)
     engine.add_features(session_files, lab, editor, automation, portal, stream_rules, plans, turns, chat)
@@ -78,7 +83,7 @@ def build_engine(paths: EnginePaths, config: Config, on_demand: bool, lock: Engi
     engine.add_features(ScriptingFeature(context, session_files, turns.merger))
     engine.add_features(StatusLineFeature(context))
     engine.add_features(TypeThroughFeature(context), RecordFeature(context))
-    engine.add_features(*build_host_features(context))
+    engine.add_features(*build_host_features(context, ChatParts(panes, sharing, chat)))
     return engine
 
 

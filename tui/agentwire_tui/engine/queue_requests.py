@@ -32,6 +32,7 @@ from agentwire_tui.text.controls import without_controls
 
 _LONGEST_DRAFT = 256 << 10
 _LONGEST_SOURCE = 100
+_LONGEST_ID = 32
 _MOST_FORECASTS = 200
 
 
@@ -63,7 +64,11 @@ class QueueRequests:
             forced=request.force,
             by_hand=request.by_hand,
         )
+        if request.id is not None:
+            message.id = _checked_id(request.id)
         async with self._in_order:
+            if known := self._delivery.messages.by_id.get(message.id):
+                return {"delivery": known.event()}
             pane = await self._context.find_pane(request.target)
             if request.server not in (None, pane.server):
                 raise Refused(f"tmux has restarted, and {pane.id} is another pane now")
@@ -73,6 +78,8 @@ class QueueRequests:
                 message.source = f"agent:{sender.listed.mention}"[:_LONGEST_SOURCE]
             if request.for_reply and not message.agent:
                 raise Refused(f"{pane.listed.mention} runs no agent, so no reply would come; use `send`")
+            if request.for_password and not message.secret:
+                raise Refused(f"the password prompt in {pane.listed.mention} has just gone")
             if request.for_reply and sender is pane:
                 raise Refused(
                     f"{pane.listed.mention} is this command's own pane, so it would wait for itself"
@@ -172,7 +179,10 @@ class QueueRequests:
             verdict = await self._delivery.forecast(message, self._panes.addressed_by(target))
         except (Refused, MessageRejected) as error:
             return Forecast(target=target, waits=True, reason=str(error))
-        return Forecast(target=target, waits=verdict is not None, reason=verdict.reason if verdict else "")
+        forecast = Forecast(
+            target=target, waits=verdict is not None, reason=verdict.reason if verdict else ""
+        )
+        return {**forecast, "secret": True} if message.secret else forecast
 
     async def _saved(self, queued: QueuedMessage) -> MessageReply:
         if not await self._delivery.save(queued):
@@ -192,6 +202,12 @@ class QueueRequests:
         if message.verdict.status == "injecting" or (message.typed and not may_be_typed):
             raise Refused(f"message {message.id} is being typed already")
         return queued
+
+
+def _checked_id(id: str) -> str:
+    if not (id.isascii() and id.isalnum() and len(id) <= _LONGEST_ID):
+        raise Refused(f"`id` must be up to {_LONGEST_ID} letters and digits")
+    return id
 
 
 def _checked_priority(priority: int) -> int:

@@ -12,6 +12,7 @@ from agentwire_tui.protocol import (
     jump,
     lab,
     link,
+    link_chat,
     panes,
     portal,
     queue,
@@ -42,6 +43,7 @@ REQUEST_MODULES = {
     "Chat": chat,
     "Hosts": hosts,
     "Between a hub and a host": link,
+    "Chat and ports between a hub and a host": link_chat,
     "Going to a far pane": jump,
 }
 

@@ -60,3 +60,19 @@ class AwaitChannelTest(Request[ChannelAnswerReply], name="await_channel_test"):
 
     channel: str
     seconds: int = 120  # at most 600
+
+
+class PostedReply(TypedDict):
+    posted: bool
+
+
+class PostForHost(Request[PostedReply], name="post_for_host"):
+    """Posts a far pane's turn or hit, for an engine of this machine that acts for that host and stands by."""
+
+    kind: Literal["turn", "hit"]
+    text: str
+    recording: str
+    label: str = ""  # of a turn's pane
+    key: str = ""  # a turn with the same key is posted once
+    channel: str | None = None  # of a hit; without it, every channel
+    late: bool = False

@@ -7,6 +7,8 @@ from agentwire_tui.protocol.wire import Json
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import NotRequired
+
     from agentwire_tui.protocol.events import Delivery, When
 
 
@@ -29,6 +31,8 @@ class SendMessage(Request[MessageReply], name="send"):
     from_pane: str | None = None  # the client's own pane; if an agent runs there, `source` names that
     from_pid: int | None = None  # the client's process, by which its pane is found without `from_pane`
     for_reply: bool = False  # refuse unless it is for an agent, and not for the one that sends it
+    for_password: bool = False  # refuse unless the pane asks for a password
+    id: str | None = None  # up to 32 letters and digits; a message that has it already is not queued again
 
 
 class QueueReply(TypedDict):
@@ -86,6 +90,7 @@ class Forecast(TypedDict):
     target: str
     waits: bool
     reason: str
+    secret: NotRequired[bool]  # it would be for a password prompt, and so never be stored
 
 
 class ForecastReply(TypedDict):

@@ -141,3 +141,4 @@ class DecidePlan(Request[PlanDecided], name="decide_plan"):
     decision: Decision
     plan: str  # its id
     text: str = ""  # what to change, for `modify`
+    source: str = "user"  # who decided, for the `delivery` event

@@ -95,6 +95,7 @@ class SetPresence(Request[PresenceReply], name="presence"):
 
 class TurnReply(TypedDict):
     accepted: bool
+    relayed: NotRequired[bool]  # of an offer: a hub of this machine gets the turn over its link
 
 
 class ReportTurn(Request[TurnReply], name="turn"):

@@ -33,6 +33,14 @@ class ChannelLock:
         self.holder = os.fsdecode(read_regular(self._path))
         return self._descriptor is not None
 
+    def other_holder(self) -> str | None:
+        """Returns the tmux socket that the file names now, unless that is ours."""
+        try:
+            holder = os.fsdecode(read_regular(self._path))
+        except OSError:
+            return None
+        return None if holder in ("", str(self._tmux_socket)) else holder
+
     def write_holder(self) -> None:
         """Names our tmux server in the file."""
         self._path.write_bytes(os.fsencode(self._tmux_socket))

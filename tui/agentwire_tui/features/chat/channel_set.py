@@ -12,6 +12,7 @@ from agentwire_tui.features.chat.connection import ChannelConnection, IncomingHa
 from agentwire_tui.features.chat.message import ChatAddress, ChatMessage
 from agentwire_tui.features.chat.outbox import OutboxItem, SendPriority
 from agentwire_tui.features.chat.sent_messages import SentMessages
+from agentwire_tui.features.sharing import Sharing
 from agentwire_tui.protocol.chat import ChannelHealth
 from agentwire_tui.text.redact.lines import redact
 
@@ -19,8 +20,9 @@ from agentwire_tui.text.redact.lines import redact
 class ChannelSet:
     """The way out to every chat. Each method that takes a message redacts it, except `put`."""
 
-    def __init__(self, context: EngineContext, sent: SentMessages, tasks: TaskSet) -> None:
+    def __init__(self, context: EngineContext, sharing: Sharing, sent: SentMessages, tasks: TaskSet) -> None:
         self._context = context
+        self._sharing = sharing
         self._sent = sent
         self._tasks = tasks
         self.connections: dict[str, ChannelConnection] = {}  # by name
@@ -32,6 +34,7 @@ class ChannelSet:
         old = self._start_closing(channel.name)
         connection = ChannelConnection(
             self._context,
+            self._sharing,
             channel,
             handler,
             self._sent,

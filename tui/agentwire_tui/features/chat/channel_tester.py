@@ -53,7 +53,7 @@ class ChannelTester:
         return ChannelTest(
             state=connection.health["state"],
             detail=connection.health["detail"],
-            holder=connection.lock.holder if connection.health["state"] == "standby" else None,
+            holder=connection.lock.other_holder() if connection.health["state"] == "standby" else None,
             sent={
                 to.recipient: None if item.shown else item.error or "it was not taken in time"
                 for to, item in test.items.items()

@@ -20,11 +20,13 @@ from agentwire_tui.features.chat.message import ButtonPress, ChatAddress, ChatMe
 from agentwire_tui.features.chat.outbox import ChatOutbox, OutboxItem, RetryDelay
 from agentwire_tui.features.chat.send_once import OnceSender
 from agentwire_tui.features.chat.sent_messages import SentMessage, SentMessages
+from agentwire_tui.features.sharing import Sharing, bot_digest
 from agentwire_tui.protocol.chat import ChannelHealth, ChannelState
 from agentwire_tui.store.stored_log import StoredLog
 
 _LOCK_RETRY_SECONDS = 2.0
 _CLOSE_SECONDS = 0.5
+_HAND_OVER_SECONDS = 3.0
 _STEADY_SECONDS = 30.0  # after listening this long, retries start from the shortest delay again
 _MOST_UNKNOWN_USERS = 20
 _LONGEST_USER_NAME = 60
@@ -45,6 +47,7 @@ class ChannelConnection:
     def __init__(
         self,
         context: EngineContext,
+        sharing: Sharing,
         channel: Channel,
         handler: IncomingHandler,
         sent: SentMessages,
@@ -53,11 +56,13 @@ class ChannelConnection:
     ) -> None:
         """Starts at once, or after `previous_closing` has closed the connection that this one replaces."""
         self._context = context
+        self._sharing = sharing
         self._handler = handler
         self._sent = sent
         self._on_health_change = on_health_change
         self.channel = channel
         self.name = channel.name
+        self.digest = bot_digest(channel.identity)
         self.lock = ChannelLock(context.paths.state.parent, channel.identity, context.paths.tmux_socket)
         self.outboxes = {
             recipient: ChatOutbox(channel, recipient, self, context.faults)
@@ -73,6 +78,7 @@ class ChannelConnection:
         self._cursor_keys: set[str] = set()
         self._once = OnceSender(channel, self._stored)
         self._senders = TaskSet()
+        self._listening: asyncio.Task[None] | None = None
         self._listener = asyncio.create_task(self._run(previous_closing))
 
     @property
@@ -88,7 +94,7 @@ class ChannelConnection:
     @property
     def has_given_up(self) -> bool:
         """Whether it has stopped listening because of an error."""
-        return self._listener.done() or self._state == "send_only"
+        return bool(self._listening and self._listening.done()) or self._state == "send_only"
 
     def put(self, recipient: str, item: OutboxItem) -> None:
         self.outboxes[recipient].put(item)
@@ -101,6 +107,15 @@ class ChannelConnection:
             for item in [item for item in waiting if item.message.key]:
                 waiting.remove(item)
                 self.put(recipient, item)
+
+    async def stop_sending(self) -> None:
+        """Stands by for a hub, and waits for the sends under way, so that their messages are known."""
+        self._stand_by_for_hub()
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(_HAND_OVER_SECONDS):
+                for outbox in self.outboxes.values():
+                    async with outbox.in_flight:
+                        pass
 
     async def stop_listening(self) -> None:
         self._listener.cancel()
@@ -197,7 +212,7 @@ class ChannelConnection:
         warning_key = f"channel:{self.name}"
         if self._state in _NEEDS_THE_USER:
             self._context.events.withdraw(warning_key)
-        if state in _NEEDS_THE_USER:
+        if state in _NEEDS_THE_USER and self._sharing.is_ours(self.digest):
             self._context.events.warn(f"{self.name}: {detail}", sticky=True, key=warning_key)
         self._state, self._detail = state, detail
         self.update_health()
@@ -205,6 +220,32 @@ class ChannelConnection:
     async def _run(self, previous_closing: asyncio.Task[None] | None) -> None:
         if previous_closing:
             await asyncio.wait([previous_closing])
+        while True:
+            while not self._sharing.is_ours(self.digest):
+                self._stand_by_for_hub()
+                await self._sharing.next_change()
+            self._listening = listening = asyncio.create_task(self._serve())
+            try:
+                await self._sharing.until_left(self.digest)
+            finally:
+                listening.cancel()
+                await asyncio.wait([listening], timeout=2 * _CLOSE_SECONDS)
+            await self._leave_to_hub()
+
+    def _stand_by_for_hub(self) -> None:
+        if hub := self._sharing.left_to(self.digest):
+            self._set_state("standby", f"the hub {hub} has this channel, and posts for these panes too")
+
+    async def _leave_to_hub(self) -> None:
+        self._listening = None
+        await self.stop_sending()
+        self._senders.cancel()
+        self._senders = TaskSet()
+        self.lock.release()
+        # On another machine the hub has a lock of its own, so ours would not show that it has read on.
+        await self._stored.keep(dict.fromkeys(self._cursor_keys))
+
+    async def _serve(self) -> None:
         try:
             await self._take_lock()
             await self._once.load()

@@ -1,5 +1,6 @@
 """Starts the channels that the config names, and is the other features' way to send to them."""
 
+import asyncio
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
@@ -7,11 +8,12 @@ from agentwire_tui.base.errors import Refused
 from agentwire_tui.config.load import Config
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.feature import Feature
-from agentwire_tui.engine.panes.pane import WatchedPane
 from agentwire_tui.features.chat.channels import ChannelSettings, configured_channels
+from agentwire_tui.features.chat.holder import ask_holder
 from agentwire_tui.features.chat.inbound.replies import ReplyQueue
 from agentwire_tui.features.chat.message import ChatMessage, PaneRef
-from agentwire_tui.features.rules.plans import PlansFeature
+from agentwire_tui.features.pane_directory import KnownPane, PaneDirectory
+from agentwire_tui.features.sharing import Sharing
 from agentwire_tui.features.turns.presence import UserPresence
 from agentwire_tui.protocol.chat import (
     AwaitChannelTest,
@@ -20,6 +22,8 @@ from agentwire_tui.protocol.chat import (
     ChannelsReply,
     ChannelTest,
     ListChannels,
+    PostedReply,
+    PostForHost,
     StartChannelTest,
 )
 from agentwire_tui.protocol.events import Event
@@ -28,6 +32,7 @@ from agentwire_tui.protocol.router import Router
 if TYPE_CHECKING:
     from agentwire_tui.features.chat.runtime import ChatRuntime
 
+_LATE = "(Late: this happened while the link to its host was down.)"
 _UNREDACTED = (
     "streaming.redact_secrets is off, so prompts go to the channels with any secret that they show; "
     "pane output is still redacted"
@@ -37,17 +42,20 @@ _UNREDACTED = (
 class ChatFeature(Feature):
     """Prompts, plans and output on chat channels, and the user's replies. It is the `Messenger` of turns."""
 
-    def __init__(self, context: EngineContext, presence: UserPresence, plans: PlansFeature) -> None:
+    def __init__(
+        self, context: EngineContext, presence: UserPresence, panes: PaneDirectory, sharing: Sharing
+    ) -> None:
         super().__init__(context)
         self._presence = presence
-        self._plans = plans
-        self._replies = ReplyQueue(context, self._post)
-        self._runtime: ChatRuntime | None = None  # until the first channel is on
+        self._panes = panes
+        self._sharing = sharing
+        self._replies = ReplyQueue(context, panes, self._post)
+        self.runtime: ChatRuntime | None = None  # until the first channel is on
 
     @property
     def channel_names(self) -> list[str]:
         """The channels that are on."""
-        return list(self._runtime.channels.connections) if self._runtime else []
+        return list(self.runtime.channels.connections) if self.runtime else []
 
     @property
     def keeps_engine(self) -> bool:
@@ -55,24 +63,67 @@ class ChatFeature(Feature):
 
     async def send_turn(self, text: str, recording: str | None, label: str, key: str) -> bool:
         # With no recording, a reply to the message is refused.
-        is_sent = await self._post(ChatMessage(text, pane=PaneRef(recording or "", label), key=key))
+        turn = PostForHost(kind="turn", text=text, recording=recording or "", label=label, key=key)
+        sending = [self._post_turn(turn), *(ask_holder(holder, turn) for holder in self._holders(turn))]
+        return any(await asyncio.gather(*sending))
+
+    async def _post_turn(self, turn: PostForHost) -> bool:
+        is_sent = await self._post(
+            ChatMessage(turn.text, pane=PaneRef(turn.recording, turn.label), key=turn.key)
+        )
         if is_sent:
-            self._replies.history.note_turn_sent(recording, label)
+            self._replies.history.note_turn_sent(turn.recording or None, turn.label)
         return is_sent
 
-    def send_hit(self, text: str, channel: str | None, recording: str) -> None:
+    def send_hit(self, text: str, channel: str | None, recording: str, late: bool = False) -> None:
         """Sends a trigger's message to one channel, or to all for None. Warns if none can take it."""
-        if self._runtime is None or not self._runtime.channels.addresses(channel):
+        hit = PostForHost(kind="hit", text=text, recording=recording, channel=channel, late=late)
+        self.context.tasks.spawn(self._send_hit(hit, self._post_hit(hit)))
+
+    async def _send_hit(self, hit: PostForHost, is_posted: bool) -> None:
+        asking = (ask_holder(holder, hit) for holder in self._holders(hit))
+        if not (any(await asyncio.gather(*asking)) or is_posted):
+            channel = hit.channel
             is_on = channel in self.channel_names if channel else bool(self.channel_names)
             why = "cannot send" if is_on else "is not on"
             self.context.events.warn(f"a trigger's message was dropped: {channel or 'chat'} {why}")
-            return
-        pane = self.context.panes.by_recording(recording)
-        label = pane.listed.mention if pane else ""
-        message = ChatMessage(text, title=label, pane=PaneRef(recording, label) if recording else None)
-        self._runtime.channels.post_output(message, channel)
+
+    def _post_hit(self, hit: PostForHost) -> bool:
+        if self.runtime is None or not self.runtime.channels.addresses(hit.channel):
+            return False
+        recording = hit.recording
+        pane = self._panes.by_recording(recording)
+        label = pane.mention if pane else self._panes.host_in(recording) or ""
+        about = PaneRef(recording, label) if recording else None
+        message = ChatMessage(hit.text, title=label, footer=_LATE if hit.late else "", pane=about)
+        self.runtime.channels.post_output(message, hit.channel)
+        return True
+
+    def _holders(self, post: PostForHost) -> set[str]:
+        """Returns the tmux sockets of the engines that must post a far pane's message in our place.
+
+        The engine of this machine that acts for a host may not be the one that holds a channel.
+        """
+        if self.runtime is None or not self._panes.host_in(post.recording):
+            return set()
+        return {
+            holder
+            for name, connection in self.runtime.channels.connections.items()
+            if connection.health["state"] == "standby" and post.channel in (None, name)
+            if (holder := connection.lock.other_holder())
+        }
+
+    async def _post_for_host(self, request: PostForHost) -> PostedReply:
+        """Posts only for a host that we show too. If that host is this engine, it posts for itself."""
+        host = self._panes.host_in(request.recording)
+        if host is None or self._panes.why_unreachable(host):
+            return {"posted": False}
+        return {
+            "posted": await self._post_turn(request) if request.kind == "turn" else self._post_hit(request)
+        }
 
     def add_requests(self, router: Router) -> None:
+        router.add(PostForHost, self._post_for_host)
         router.add(ListChannels, self._list_channels)
         router.add(StartChannelTest, self._start_channel_test)
         router.add(AwaitChannelTest, self._await_channel_test)
@@ -86,40 +137,44 @@ class ChatFeature(Feature):
         self._apply_settings(configured_channels(before.settings))
 
     def initial_events(self) -> Iterable[ChannelHealth]:
-        connections = self._runtime.channels.connections.values() if self._runtime else ()
+        connections = self.runtime.channels.connections.values() if self.runtime else ()
         return [connection.health for connection in connections]
 
     async def forget(self, recordings: Sequence[str] | None) -> None:
-        if self._runtime:
-            self._runtime.streamer.forget(recordings)
+        if self.runtime:
+            self.runtime.streamer.forget(recordings)
         await self._replies.forget()
 
     async def close(self) -> None:
         """Takes in nothing more, deals with the replies that it has, and then sends what is left."""
-        if self._runtime:
-            await self._runtime.stop_listening()
+        if self.runtime:
+            await self.runtime.stop_listening()
         await self._replies.close()
-        if self._runtime:
-            await self._runtime.close()
+        if self.runtime:
+            await self.runtime.close()
 
     async def _post(self, message: ChatMessage, channel: str | None = None, to: str | None = None) -> bool:
         """Returns True as soon as one recipient has the message. Cancelling withdraws the unsent copies."""
-        return self._runtime is not None and await self._runtime.channels.post(message, channel, to)
+        return self.runtime is not None and await self.runtime.channels.post(message, channel, to)
 
     def _apply_settings(self, before: Mapping[str, ChannelSettings]) -> None:
         """Starts and stops the channels whose settings differ from `before`."""
         settings = self.config.settings
         wanted = configured_channels(settings)
-        if wanted and self._runtime is None:
+        if wanted and self.runtime is None:
             from agentwire_tui.features.chat.runtime import ChatRuntime
 
-            self._runtime = ChatRuntime(self.context, self._presence, self._plans, self._replies)
-        if self._runtime:
-            self._runtime.apply_settings(before, wanted)
+            self.runtime = ChatRuntime(
+                self.context, self._presence, self._panes, self._sharing, self._replies
+            )
+        if self.runtime:
+            self.runtime.apply_settings(before, wanted)
+            connections = self.runtime.channels.connections.values()
+            self._sharing.want("chat", [connection.digest for connection in connections])
         if wanted:
             self.context.lifetime.start_watching()
         self._presence.set_needed("chat", bool(wanted))
-        for pane in self.context.panes.by_id.values():
+        for pane in self._panes:
             self._note_agent(pane)
         self.context.lifetime.recheck_idle_exit()
         if wanted and not settings.streaming.redact_secrets:
@@ -128,15 +183,15 @@ class ChatFeature(Feature):
             self.context.events.withdraw(_UNREDACTED)
 
     def _on_event(self, event: Event) -> None:
-        panes = self.context.panes.by_id
+        panes = self._panes.by_id
         if event["type"] == "prompt_closed" and event["pane"] in panes:
             self._replies.history.note_prompt_closed(panes[event["pane"]])
         elif event["type"] == "pane" and event["pane"] in panes:
             self._note_agent(panes[event["pane"]])
 
-    def _note_agent(self, pane: WatchedPane) -> None:
-        if self.channel_names and pane.status.agent:
-            self._replies.history.note_agent(pane.output.recording, pane.listed.label)
+    def _note_agent(self, pane: KnownPane) -> None:
+        if self.channel_names and pane.agent:
+            self._replies.history.note_agent(pane.recording, pane.label)
 
     async def _list_channels(self, request: ListChannels) -> ChannelsReply:
         return {"channels": list(self.initial_events())}
@@ -151,7 +206,7 @@ class ChatFeature(Feature):
         return {"answer": await tester.wait_for_answer(request.channel, request.seconds)}
 
     def _runtime_with(self, channel: str) -> "ChatRuntime":
-        if self._runtime is None or channel not in self.channel_names:
+        if self.runtime is None or channel not in self.channel_names:
             names = ", ".join(self.channel_names) or "none"
             raise Refused(f"no channel called {channel!r} is on (on: {names})")
-        return self._runtime
+        return self.runtime

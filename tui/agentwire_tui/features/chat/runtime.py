@@ -12,10 +12,12 @@ from agentwire_tui.features.chat.channels.channel import Channel
 from agentwire_tui.features.chat.inbound.answers import PromptAnswers
 from agentwire_tui.features.chat.inbound.inbox import ChatInbox
 from agentwire_tui.features.chat.inbound.replies import ReplyQueue
+from agentwire_tui.features.chat.message import ChatAddress
 from agentwire_tui.features.chat.outbound.posted_prompts import PostedPrompts
 from agentwire_tui.features.chat.outbound.streaming import OutputStreamer
-from agentwire_tui.features.chat.sent_messages import SentMessages
-from agentwire_tui.features.rules.plans import PlansFeature
+from agentwire_tui.features.chat.sent_messages import SentMessage, SentMessages
+from agentwire_tui.features.pane_directory import PaneDirectory
+from agentwire_tui.features.sharing import Sharing
 from agentwire_tui.features.turns.presence import UserPresence
 from agentwire_tui.protocol.chat import ChannelHealth
 
@@ -27,13 +29,18 @@ class ChatRuntime:
     """The channels that are on, with the inbox that they feed and the two senders that feed them."""
 
     def __init__(
-        self, context: EngineContext, presence: UserPresence, plans: PlansFeature, replies: ReplyQueue
+        self,
+        context: EngineContext,
+        presence: UserPresence,
+        panes: PaneDirectory,
+        sharing: Sharing,
+        replies: ReplyQueue,
     ) -> None:
         self._context = context
         self._tasks = tasks = TaskSet()  # a shutdown waits for these
         self._sent = sent = SentMessages(context.store, tasks)
-        self.channels = channels = ChannelSet(context, sent, tasks)
-        self.streamer = OutputStreamer(context, channels, presence)
+        self.channels = channels = ChannelSet(context, sharing, sent, tasks)
+        self.streamer = OutputStreamer(context, panes, channels, presence)
         self.tester = ChannelTester(channels)
         self._prompts = prompts = PostedPrompts(
             context,
@@ -41,11 +48,11 @@ class ChatRuntime:
             sent,
             self.streamer,
             presence,
-            plans,
+            panes,
             on_posted=replies.history.note_prompt_posted,
         )
-        answers = PromptAnswers(context, channels, prompts, plans, tasks)
-        self._inbox = ChatInbox(context, channels, sent, prompts, answers, replies, self.tester, tasks)
+        answers = PromptAnswers(context, channels, prompts, panes, tasks)
+        self._inbox = ChatInbox(context, panes, channels, sent, prompts, answers, replies, self.tester, tasks)
         self._identities: dict[str, str] = {}  # the last that each channel had
         self._is_closing = False
         channels.health_changed.subscribe(self._on_health_changed)
@@ -70,6 +77,19 @@ class ChatRuntime:
             self.retry_channel(name)
         self.streamer.config_changed()
         self._prompts.sync_soon()
+
+    async def messages_on(self, channel: str) -> dict[tuple[ChatAddress, str], SentMessage]:
+        """Returns what this engine has sent on a channel, oldest first, for a hub that takes it over."""
+        await self._sent.is_loaded.wait()
+        return {key: sent for key, sent in self._sent.by_id.items() if key[0].channel == channel}
+
+    async def take_over(self, messages: Mapping[tuple[ChatAddress, str], SentMessage]) -> None:
+        """Takes the messages that a host has sent with our bot, so that its prompts are not sent again."""
+        await self._sent.is_loaded.wait()
+        new = {key: sent for key, sent in messages.items() if key not in self._sent.by_id}
+        for (to, id), sent in new.items():
+            self._sent.record(to, id, sent)
+        self._prompts.recover(new)
 
     async def stop_listening(self) -> None:
         """Takes in nothing more, and finishes the texts and presses that are being handled."""
@@ -108,4 +128,6 @@ class ChatRuntime:
     def _on_health_changed(self, health: ChannelHealth) -> None:
         if not self._is_closing:
             self._context.events.emit(health)
+            if health["state"] == "standby":
+                self._prompts.forget_messages(health["channel"])
             self._prompts.sync_soon()

@@ -1,5 +1,6 @@
 """Remembers which pane each sent message was about, so that a reply finds it also after a restart."""
 
+import asyncio
 from typing import NamedTuple
 
 from agentwire_tui.base.tasks import TaskSet
@@ -25,6 +26,7 @@ class SentMessages:
         self._log = StoredLog(store, "chat.sent", _MOST_MESSAGES)
         self._tasks = tasks
         self.by_id: dict[tuple[ChatAddress, str], SentMessage] = {}
+        self.is_loaded = asyncio.Event()
 
     async def load(self) -> None:
         stored = {}
@@ -34,6 +36,7 @@ class SentMessages:
             sent = SentMessage(pane, subject_key=fields["asks"], awaits_answer=fields["offers"])
             stored[ChatAddress(*fields["to"]), fields["id"]] = sent
         self.by_id = stored | self.by_id
+        self.is_loaded.set()
 
     def record(self, to: ChatAddress, id: str, sent: SentMessage) -> None:
         """Adds or updates a message. It is written to the store in the background."""

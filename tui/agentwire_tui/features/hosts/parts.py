@@ -2,6 +2,7 @@
 
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.feature import Feature
+from agentwire_tui.features.hosts.chat.parts import ChatParts
 from agentwire_tui.features.hosts.far.hubs import Hubs
 from agentwire_tui.features.hosts.far.known_hubs import KnownHubs
 from agentwire_tui.features.hosts.far.tmux_clients import TmuxClients
@@ -21,7 +22,7 @@ from agentwire_tui.features.hosts.hub.status import FarStatus
 from agentwire_tui.features.hosts.hub.type_through import FarTypeThrough
 
 
-def build_host_features(context: EngineContext) -> list[Feature]:
+def build_host_features(context: EngineContext, chat_parts: ChatParts) -> list[Feature]:
     """Returns the parts in the order of their start. They wrap other features' requests, so come last."""
     hosts, hubs = Hosts(context), Hubs(context)
     routing, reports = Routing(context, hosts), Reports(context, hosts)
@@ -40,4 +41,5 @@ def build_host_features(context: EngineContext) -> list[Feature]:
         FarJump(context, hosts, attached),
         TmuxClients(context),
     ]
-    return [hubs, known_hubs, hosts, leading, *link, routing, reports, *messages, *dashboard]
+    chat = chat_parts.build(hosts, routing, leading, hubs, known_hubs)
+    return [hubs, known_hubs, hosts, leading, *link, routing, reports, *messages, *dashboard, *chat]

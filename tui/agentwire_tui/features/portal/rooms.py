@@ -1,4 +1,7 @@
-"""Tells the portal's clients of their rooms, and does what they ask there. A room is a session."""
+"""Tells the portal's clients of their rooms, and does what they ask there. A room is a session.
+
+A far session's room is `work@build`. A near session that has that very name keeps the room for itself.
+"""
 
 import base64
 import time
@@ -14,19 +17,18 @@ from agentwire_tui.config.load import as_tmux_names_it
 from agentwire_tui.desktop.commands import FallbackRunner
 from agentwire_tui.desktop.queue import SerialQueue
 from agentwire_tui.desktop.voice import record
-from agentwire_tui.engine import answering
 from agentwire_tui.engine.context import EngineContext
-from agentwire_tui.engine.panes.pane import WatchedPane
 from agentwire_tui.engine.prompt_events import prompt_as_speech, redacted_prompt
+from agentwire_tui.features.pane_directory import KnownPane, PaneDirectory
 from agentwire_tui.features.portal import messages
 from agentwire_tui.features.portal.server import PortalClient
 from agentwire_tui.protocol.events import PROGRAM_PROMPT_KINDS, Event, Prompt
+from agentwire_tui.protocol.panes import AnswerPrompt, ListPanes
 from agentwire_tui.protocol.router import read_field
+from agentwire_tui.protocol.scripting import ReadPane
 from agentwire_tui.protocol.wire import Json
 from agentwire_tui.text.controls import one_line
 from agentwire_tui.text.redact.lines import redact, redact_rows
-from agentwire_tui.tmux.capture import capture
-from agentwire_tui.tmux.server import TmuxError
 
 OUTPUT_LINES = 100
 # An answer with no id that comes this soon after one prompt has replaced another may be for the first.
@@ -54,14 +56,15 @@ class _Room:
 class PortalRooms:
     """The engine's side of the portal. It implements the server's `Rooms`."""
 
-    def __init__(self, context: EngineContext, step_started: Topic[[Step]]) -> None:
+    def __init__(self, context: EngineContext, panes: PaneDirectory, step_started: Topic[[Step]]) -> None:
+        self._directory = panes
         self._context = context
         self._step_started = step_started
         self._rooms: dict[str, _Room] = {}  # those with a client
         self._prompts = {
-            id: redacted_prompt(pane.prompt.event)
-            for id, pane in context.panes.by_id.items()
-            if pane.prompt.event and _is_from_agent(pane.prompt.event)
+            pane.id: redacted_prompt(pane.prompt)
+            for pane in panes
+            if pane.prompt and _is_from_agent(pane.prompt)
         }
         self._closed_at: dict[str, float] = {}  # by pane
         self._runner = FallbackRunner(self._context.events.warn)
@@ -77,7 +80,7 @@ class PortalRooms:
     async def join(self, room: str, client: PortalClient) -> None:
         """Adds a client, and sends it the room's state. The session need not exist yet."""
         session = as_tmux_names_it(room)
-        await self._context.panes.refresh()
+        await self._list_panes(room)
         output = await self._output(session)
         joined = self._rooms.setdefault(session, _Room(room, active=self._is_active(session), output=output))
         joined.clients.append(client)
@@ -119,12 +122,35 @@ class PortalRooms:
 
     async def answer(self, room: str, body: Json) -> None:
         session = as_tmux_names_it(room)
+        if self._directory.host_in(room):
+            await self._list_panes(room)
+        if cause := self._directory.why_unreachable(self._host_of(room)):
+            raise Refused(f"{cause}; nothing was sent")
         prompt = messages.find_prompt(body, self._prompts_in(session))
         closings = [self._closed_at.get(pane.id, float("-inf")) for pane in self._panes(session)]
         if body.get("id") is None and time.monotonic() - max(closings) < _REPLACED_SECONDS:
             raise Refused("the question has only just replaced another; give its `id`, or answer again")
         choices, text = messages.read_answer(body, prompt)
-        await answering.answer(self._context.panes.by_id[prompt["pane"]], prompt["id"], choices, text)
+        await self._context.clients.call(
+            AnswerPrompt(
+                target=prompt["pane"],
+                id=prompt["id"],
+                serial=prompt.get("serial"),
+                choices=choices,
+                text=text,
+            )
+        )
+
+    async def _list_panes(self, room: str) -> None:
+        """Brings the panes up to date. Only a far room opens the links, and waits for them."""
+        if self._directory.host_in(room):
+            await self._context.clients.call(ListPanes())
+        else:
+            await self._context.panes.refresh()
+
+    def _host_of(self, room: str) -> str | None:
+        panes = self._panes(as_tmux_names_it(room))
+        return panes[0].host if panes else self._directory.host_in(room)
 
     def _on_event(self, event: Event) -> None:
         if event["type"] == "prompt" and _is_from_agent(event):
@@ -133,9 +159,11 @@ class PortalRooms:
             self._prompts[event["prompt"]["pane"]] = redacted_prompt(event["prompt"])
         elif event["type"] == "prompt_closed" and (prompt := self._prompts.pop(event["pane"], None)):
             self._closed_at[event["pane"]] = time.monotonic()
-            self._send(prompt["session"], messages.prompt_closed(prompt))
+            self._send(prompt["session"], messages.prompt_closed(prompt), event["pane"])
         elif event["type"] == "broadcast":
-            self._send(event["session"], {"type": event["kind"], "data": event["data"]})
+            self._send(event["session"], {"type": event["kind"], "data": event["data"]}, event["pane"])
+        elif event["type"] == "host":
+            self._on_host_changed(event["host"])
         elif event["type"] == "pane":
             if event["state"] == "gone":
                 self._closed_at.pop(event["pane"], None)
@@ -146,8 +174,16 @@ class PortalRooms:
                     room.send({"type": "activity"})
                     self._read_soon(session, room)
 
+    def _on_host_changed(self, host: str) -> None:
+        self._update_activity()
+        for session, room in self._rooms.items():
+            if self._host_of(room.name) == host:
+                self._read_soon(session, room)
+
     def _on_step_started(self, step: Step) -> None:
         action, session = step.action, step.origin.session
+        if not self._rooms_of(session, step.origin.recording.rpartition("/")[2]):
+            return
         if isinstance(action, SpeakAction) and step.text:
             self._speak(session, step.text)
         elif isinstance(action, NotifyAction):
@@ -157,9 +193,11 @@ class PortalRooms:
 
     def _on_prompt(self, prompt: Prompt) -> None:
         self._prompts[prompt["pane"]] = prompt
+        if not self._rooms_of(prompt["session"], prompt["pane"]):
+            return
         self._send(prompt["session"], messages.prompt_opened(prompt))
-        pane = self._context.panes.by_id.get(prompt["pane"])
-        is_muted = pane is None or self._context.hits.is_muted(pane.output.recording, "ask_question")
+        pane = self._directory.by_id.get(prompt["pane"])
+        is_muted = pane is None or pane.event["muted"] or self._context.hits.is_muted("", "ask_question")
         if (
             prompt["kind"] == "question"
             and self._context.active_config.settings.speak_questions
@@ -167,15 +205,17 @@ class PortalRooms:
         ):
             self._speak(prompt["session"], one_line(prompt_as_speech(prompt), LONGEST_SPEECH))
 
-    def _rooms_of(self, session: str) -> list[_Room]:
+    def _rooms_of(self, session: str, pane: str = "") -> list[_Room]:
         """Returns the session's room if it has clients. With no session, as for a timer, it returns every
-        room.
+        room. It returns none if `pane` is far and the room is a near session's.
         """
         wanted = as_tmux_names_it(session)
+        if wanted in self._rooms and "@" in pane and any(not each.host for each in self._panes(wanted)):
+            return []
         return [room for name, room in self._rooms.items() if wanted in ("", name)]
 
-    def _send(self, session: str, message: Json) -> None:
-        for room in self._rooms_of(session):
+    def _send(self, session: str, message: Json, pane: str = "") -> None:
+        for room in self._rooms_of(session, pane):
             room.send(message)
 
     def _speak(self, session: str, text: str) -> None:
@@ -188,18 +228,19 @@ class PortalRooms:
         if audio := await record(text, self._runner):
             self._send(session, {"type": "audio", "data": base64.b64encode(audio).decode()})
 
-    def _panes(self, session: str) -> list[WatchedPane]:
+    def _panes(self, session: str) -> list[KnownPane]:
         """Returns the session's panes, agents first."""
-        panes = [
-            p for p in self._context.panes.by_id.values() if as_tmux_names_it(p.listed.session) == session
-        ]
-        return sorted(panes, key=lambda pane: not pane.status.agent)
+        panes = [p for p in self._directory.by_id.values() if as_tmux_names_it(p.event["session"]) == session]
+        return sorted([pane for pane in panes if not pane.host] or panes, key=lambda pane: not pane.agent)
 
     def _prompts_in(self, session: str) -> list[Prompt]:
         return [self._prompts[pane.id] for pane in self._panes(session) if pane.id in self._prompts]
 
     def _is_active(self, session: str) -> bool:
-        return any(pane.event and pane.event["state"] == "working" for pane in self._panes(session))
+        return any(
+            pane.event["state"] == "working" and not self._directory.why_unreachable(pane.host)
+            for pane in self._panes(session)
+        )
 
     def _update_activity(self) -> None:
         for session, room in self._rooms.items():
@@ -225,22 +266,14 @@ class PortalRooms:
             room.is_reading = False
 
     async def _output(self, session: str) -> str | None:
-        """Returns the last lines of the room's first pane, masked, or None if that pane is ignored."""
-        pane = next(iter(self._panes(session)), None)
-        if pane is None or (pane.event and pane.event["watching"] == "ignored"):
+        """Returns the last lines of the room's first pane, masked, or None if they cannot be read."""
+        if (pane := next(iter(self._panes(session)), None)) is None:
             return None
-        # From further up, so that the head of a private key is still there to be recognised.
-        history = 2 * OUTPUT_LINES
         try:
-            if pane.wrapper and not pane.in_tmux:
-                screen = await pane.wrapper.screen(history)
-            else:
-                screen = (await capture(self._context.tmux, {pane.id: history}))[pane.id]
-        except (TmuxError, KeyError):
+            read = await self._context.clients.call(ReadPane(target=pane.id))
+        except Refused:
             return None
-        if self._context.active_config.ignores_screen(screen):
-            return None
-        text = redact_rows("\n".join(line for _, line in screen.lines()), may_be_cut=True).rstrip()
+        text = redact_rows("\n".join(read["lines"]), may_be_cut=True).rstrip()
         return "\n".join(text.split("\n")[-OUTPUT_LINES:])
 
 

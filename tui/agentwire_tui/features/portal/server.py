@@ -11,7 +11,7 @@ from typing import Protocol
 from aiohttp import WSCloseCode, WSMsgType, web
 from aiohttp.typedefs import Handler
 
-from agentwire_tui.base.errors import Refused
+from agentwire_tui.base.errors import OutcomeUnknown, Refused
 from agentwire_tui.config.portal import PortalSettings
 from agentwire_tui.features.portal.access import has_token, why_forbidden
 from agentwire_tui.protocol.wire import Json, encode
@@ -158,6 +158,8 @@ def _route(act: Callable[[str, Json], Awaitable[None]]) -> Handler:
             return _error(400, "the body must be a JSON object")
         try:
             await act(request.match_info["room"], body)
+        except OutcomeUnknown as error:
+            return _error(504, str(error))
         except Refused as error:
             return _error(400, str(error))
         return web.json_response({"success": True})

@@ -176,7 +176,7 @@ class StreamRulesFeature(Feature):
                 yield queued.message, "stream rules were switched off"
 
     def _on_event(self, event: Event) -> None:
-        if event["type"] == "pane":
+        if event["type"] == "pane" and not event.get("host"):  # a far pane's folder is not on this machine
             self._loader.set_folder(event["pane"], event["folder"] if has_agent(event) else None)
             if has_agent(event) and event["state"] == "working":
                 self._loader.recheck(event["pane"])

@@ -16,6 +16,7 @@ from agentwire_tui.features.rules.plan_text import WINDOW, find_plan, is_proposa
 from agentwire_tui.protocol.events import Event
 from agentwire_tui.protocol.router import Router
 from agentwire_tui.protocol.rules import DecidePlan, Decision, Plan, PlanClosed, PlanDecided
+from agentwire_tui.text.controls import one_line
 from agentwire_tui.text.redact.lines import redact
 from agentwire_tui.text.screen import squeeze
 
@@ -24,6 +25,7 @@ _CANCEL = "Do not carry out that plan or any of its steps. Wait for my next inst
 _MODIFY = "Change the plan as follows, and show it to me again before you start:\n\n"
 _DECIDED_KEY = "decided_plans"
 _MOST_DECIDED = 200
+_LONGEST_SOURCE = 100
 
 
 @dataclass
@@ -100,7 +102,9 @@ class PlansFeature(Feature):
         return decided
 
     async def _decide_plan(self, request: DecidePlan) -> PlanDecided:
-        return await self.decide(request.plan, request.decision, request.text)
+        return await self.decide(
+            request.plan, request.decision, request.text, one_line(request.source, _LONGEST_SOURCE)
+        )
 
     async def _carry_out(self, offer: _PlanOffer, decision: Decision, text: str, source: str) -> PlanDecided:
         pane, label = offer.run.pane, offer.run.pane.listed.mention

@@ -6,6 +6,7 @@ from agentwire_tui.config.load import Config
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.feature import Feature
 from agentwire_tui.features.session_files.feature import SessionFilesFeature
+from agentwire_tui.features.sharing import Sharing, port_digest
 from agentwire_tui.features.turns.announcer import Announcer
 from agentwire_tui.features.turns.harold_port import HaroldPort
 from agentwire_tui.features.turns.locator import TurnLocator
@@ -33,10 +34,12 @@ class TurnsFeature(Feature):
         context: EngineContext,
         presence: UserPresence,
         session_files: SessionFilesFeature,
+        sharing: Sharing,
         messenger: Messenger,
     ) -> None:
         super().__init__(context)
         self._presence = presence
+        self._sharing = sharing
         self._announcer = Announcer(context, presence, messenger)
         self.merger = TurnMerger(context, session_files, self._announcer.accept)
         self._locator = TurnLocator(context, self.merger, self._announcer)
@@ -57,7 +60,8 @@ class TurnsFeature(Feature):
         await self._presence.load()
         await self._announcer.start()
         self._apply_settings()
-        if self.config.settings.harold:
+        self._sharing.changed.subscribe(self._apply_settings)
+        if self._sharing.uses_any_for("harold"):
             await self._harold.has_tried.wait()  # so the port is open by `ready`
 
     def config_changed(self, before: Config) -> None:
@@ -86,7 +90,10 @@ class TurnsFeature(Feature):
     async def _set_presence(self, request: SetPresence) -> PresenceReply:
         if request.mode is not None:
             await self._presence.set_mode(request.mode)
-        return {"presence": await self._presence.refresh(), "harold": self._harold.state}
+        settings = self.config.settings
+        hub = self._sharing.left_to(port_digest(settings.away.port)) if settings.harold else None
+        harold = f"Harold's port is left to the hub {hub}" if hub else self._harold.state
+        return {"presence": await self._presence.refresh(), "harold": harold}
 
     async def _report_turn(self, request: ReportTurn) -> TurnReply:
         report = _report(request, "hook")
@@ -100,7 +107,9 @@ class TurnsFeature(Feature):
 
     def _apply_settings(self) -> None:
         settings = self.config.settings
-        self._harold.serve((settings.away.host, settings.away.port) if settings.harold else None)
+        self._sharing.want("harold", [port_digest(settings.away.port)] if settings.harold else [])
+        is_ours = self._sharing.uses_any_for("harold")
+        self._harold.serve((settings.away.host, settings.away.port) if is_ours else None)
         self._presence.set_needed("turns", settings.away.announce)
 
 

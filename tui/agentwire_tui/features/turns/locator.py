@@ -10,6 +10,7 @@ from agentwire_tui.engine.panes.pane import WatchedPane
 from agentwire_tui.features.turns.announcer import Announcer
 from agentwire_tui.features.turns.merger import TurnMerger
 from agentwire_tui.features.turns.report import TurnReport
+from agentwire_tui.protocol.turns import TurnReply
 from agentwire_tui.protocol.wire import encode
 from agentwire_tui.text.line_key import line_key
 
@@ -41,7 +42,9 @@ class TurnLocator:
         """Takes a turn that may come from any tmux server. The other engines are asked if it is theirs."""
         if (taken := await self.take_if_ours(report, folder)) is not None:
             return taken
-        if await self._another_engine_takes(report, folder):
+        if taker := await self._offer_to_other_engines(report, folder):
+            if taker.get("relayed"):
+                return True
             # Only one engine holds each channel, and it may be this one.
             return await self._announcer.accept(replace(report.cleaned(), spoken_elsewhere=True))
         namesake = self._panes.by_id.get(report.pane)
@@ -76,28 +79,30 @@ class TurnLocator:
         self._context.lifetime.start_watching()
         await self._panes.refresh()
 
-    async def _another_engine_takes(self, report: TurnReport, folder: str) -> bool:
+    async def _offer_to_other_engines(self, report: TurnReport, folder: str) -> TurnReply | None:
+        """Returns the reply of the engine that has taken the turn, if any."""
         others = self._context.paths.other_engines()
         fields = {
             key: value[-_LONGEST_TEXT:] for key, value in asdict(report).items() if isinstance(value, str)
         }
         request = encode({"request": "offer_turn", "folder": folder, **fields})
-        return any(await asyncio.gather(*(_takes(paths, request) for paths in others)))
+        return next(filter(None, await asyncio.gather(*(_offer(paths, request) for paths in others))), None)
 
 
-async def _takes(paths: EnginePaths, request: bytes) -> bool:
-    """Offers the turn to another engine, and returns whether that has taken it."""
+async def _offer(paths: EnginePaths, request: bytes) -> TurnReply | None:
+    """Offers the turn to another engine, and returns its reply if that has taken it."""
     try:
         paths.check_runtime()
         async with asyncio.timeout(_OFFER_SECONDS):
             reader, writer = await asyncio.open_unix_connection(paths.socket)
             try:
                 writer.write(request)
-                return json.loads(await reader.readline()).get("accepted") is True
+                reply: TurnReply = json.loads(await reader.readline())
+                return reply if reply.get("accepted") is True else None
             finally:
                 writer.close()
     except (OSError, ValueError):
-        return False
+        return None
 
 
 def _may_be_from(pane: WatchedPane, report: TurnReport, folder: str) -> bool:

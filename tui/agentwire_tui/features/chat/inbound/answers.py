@@ -1,29 +1,27 @@
 """Answers a posted prompt or plan with a press of its button, or with a reply to its message."""
 
-import asyncio
-import contextlib
 import time
 from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import NamedTuple
 
-from agentwire_tui.base.errors import Refused
+from agentwire_tui.base.errors import OutcomeUnknown, Refused
 from agentwire_tui.base.tasks import TaskSet
-from agentwire_tui.engine import answering
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.features.chat.channel_set import ChannelSet
+from agentwire_tui.features.chat.inbound.requests import answer_request, unknown_outcome
 from agentwire_tui.features.chat.inbound.routing import CLOCK_SLACK_SECONDS, TAG
 from agentwire_tui.features.chat.message import ChatAddress, ChatButton, ChatMessage, IncomingText
 from agentwire_tui.features.chat.outbound.posted_prompts import PROMPT_KEY_PREFIX, PostedPrompt, PostedPrompts
 from agentwire_tui.features.chat.outbox import OutboxItem, SendPriority
 from agentwire_tui.features.chat.prompt_text import answer_in_words, choices_in, is_numbers, why_not_from_chat
 from agentwire_tui.features.chat.sent_messages import SentMessage
-from agentwire_tui.features.rules.plans import PlansFeature
+from agentwire_tui.features.pane_directory import PaneDirectory
 from agentwire_tui.protocol.events import Prompt
-from agentwire_tui.protocol.rules import Decision
+from agentwire_tui.protocol.panes import RevealOptions
+from agentwire_tui.protocol.rules import DecidePlan, Decision
 
 _AWAIT_TEXT_SECONDS = 600.0
-_CATCH_UP_SECONDS = 1.0
 _STALE = "That button is out of date, so nothing was sent."
 _CLOSED = "That prompt has closed, so nothing was sent."
 _RESTARTED = "The engine has restarted since you wrote, so nothing was sent. Answer again."
@@ -37,6 +35,7 @@ class _AwaitedText(NamedTuple):
     """The user has pressed a button that needs a text, and their next one is taken for it."""
 
     posted: PostedPrompt
+    ticket: str  # its ticket at that time
     until: float
 
 
@@ -48,13 +47,13 @@ class PromptAnswers:
         context: EngineContext,
         channels: ChannelSet,
         prompts: PostedPrompts,
-        plans: PlansFeature,
+        panes: PaneDirectory,
         tasks: TaskSet,
     ) -> None:
         self._context = context
         self._channels = channels
         self._prompts = prompts
-        self._plans = plans
+        self._panes = panes
         self._tasks = tasks
         self._awaited: dict[ChatAddress, _AwaitedText] = {}
 
@@ -89,9 +88,11 @@ class PromptAnswers:
                 return self._reaction_to_reply(posted, incoming, sender)
         elif TAG.match(incoming.text):
             return None
-        if awaiting is None:
+        if awaited is None or awaiting is None:
             return None
         del self._awaited[sender]
+        if awaited.ticket != awaiting.ticket:
+            return partial(self._channels.respond, sender, _RESTARTED)
         return partial(self._give_text, awaiting, sender, incoming.text)
 
     def _reaction_to_late_reply(
@@ -100,8 +101,12 @@ class PromptAnswers:
         """Refuses what may be an answer to a closed prompt, which the next one or a shell would get."""
         if not replied_to.subject_key.startswith(PROMPT_KEY_PREFIX):
             return None
-        pane = self._context.panes.by_recording(replied_to.pane.recording) if replied_to.pane else None
-        if is_numbers(text) or (pane and (pane.prompt.dialog or not pane.status.agent)):
+        recording = replied_to.pane.recording if replied_to.pane else ""
+        pane = self._panes.by_recording(recording)
+        is_in_doubt = pane is None or replied_to.awaits_answer
+        if is_in_doubt and (cause := self._panes.why_unreachable(self._panes.host_in(recording))):
+            return partial(self._channels.respond, sender, f"Not sent: {cause}")
+        if is_numbers(text) or (pane and (pane.asks or not pane.agent)):
             return partial(self._channels.respond, sender, _CLOSED)
         return None
 
@@ -128,7 +133,7 @@ class PromptAnswers:
     ) -> None:
         option = next((option for option in prompt["options"] if str(option["number"]) == action), None)
         if action == "more":
-            self._run_exclusively(posted, sender, partial(_reveal_options, posted))
+            self._run_exclusively(posted, sender, partial(self._reveal_options, posted, prompt))
         elif action == "submit":
             self._answer_prompt(posted, prompt, sender, _ticked_choices(posted), None)
         elif action == "text":
@@ -146,7 +151,7 @@ class PromptAnswers:
             self._answer_prompt(posted, prompt, sender, [action], None)
 
     def _ask_for_text(self, posted: PostedPrompt, to: ChatAddress, request: str) -> None:
-        self._awaited[to] = _AwaitedText(posted, time.monotonic() + _AWAIT_TEXT_SECONDS)
+        self._awaited[to] = _AwaitedText(posted, posted.ticket, time.monotonic() + _AWAIT_TEXT_SECONDS)
         back = ChatButton("Never mind", f"{posted.ticket}:back")
         message = ChatMessage(request, title=posted.pane_ref.label, buttons=[[back]], pane=posted.pane_ref)
         item = OutboxItem(message, SendPriority.INTERACTIVE, posted.subject_key)
@@ -165,22 +170,35 @@ class PromptAnswers:
         self, posted: PostedPrompt, prompt: Prompt, sender: ChatAddress, choices: list[str], text: str | None
     ) -> None:
         async def answer() -> None:
-            await _refuse_if_closed(posted)
+            _refuse_if_closed(posted, prompt)
             if refusal := why_not_from_chat(prompt, choices):
                 raise Refused(refusal)
             self._prompts.expect_follow_up(posted, sender)
-            await answering.answer(posted.pane, prompt["id"], choices, text)
-            posted.outcome = f"✓ Answered on {sender.channel}: {answer_in_words(prompt, choices, text)}"
+            words = answer_in_words(prompt, choices, text)
+            try:
+                await self._context.clients.call(answer_request(prompt, choices, text))
+            except OutcomeUnknown:
+                posted.outcome = f"Closed, perhaps by the answer on {sender.channel}: {words}"
+                raise
+            posted.outcome = f"✓ Answered on {sender.channel}: {words}"
             if not self._channels.can_edit(sender.channel):
                 self._channels.respond(sender, posted.outcome)
 
         self._run_exclusively(posted, sender, answer)
 
+    async def _reveal_options(self, posted: PostedPrompt, prompt: Prompt) -> None:
+        _refuse_if_closed(posted, prompt)
+        request = RevealOptions(target=prompt["pane"], id=prompt["id"], serial=prompt.get("serial"))
+        await self._context.clients.call(request)
+
     def _decide_plan(
         self, posted: PostedPrompt, sender: ChatAddress, decision: Decision, text: str = ""
     ) -> None:
         async def decide() -> None:
-            decided = await self._plans.decide(posted.subject["id"], decision, text, source=sender.channel)
+            request = DecidePlan(
+                plan=posted.subject["id"], decision=decision, text=text, source=sender.channel
+            )
+            decided = await self._context.clients.call(request)
             message = ChatMessage(decided["message"], pane=posted.pane_ref)
             self._channels.post(message, sender.channel, sender.recipient)
 
@@ -194,6 +212,8 @@ class PromptAnswers:
         async def run() -> None:
             try:
                 await work()
+            except OutcomeUnknown as doubt:
+                self._channels.respond(sender, unknown_outcome(doubt))
             except Refused as refusal:
                 self._channels.respond(sender, str(refusal))
             finally:
@@ -208,17 +228,8 @@ class PromptAnswers:
             self._tasks.spawn(run())
 
 
-async def _reveal_options(posted: PostedPrompt) -> None:
-    await _refuse_if_closed(posted)
-    await answering.reveal(posted.pane, posted.subject["id"])
-
-
-async def _refuse_if_closed(posted: PostedPrompt) -> None:
-    """Lets the engine read the pane's newest output, and raises `Refused` unless the prompt is still open."""
-    with contextlib.suppress(TimeoutError):
-        async with asyncio.timeout(_CATCH_UP_SECONDS):
-            await posted.pane.caught_up()
-    if not posted.pane.prompt.is_still(posted.serial):
+def _refuse_if_closed(posted: PostedPrompt, prompt: Prompt) -> None:
+    if not posted.pane.still_shows(prompt):
         raise Refused(_CLOSED)
 
 

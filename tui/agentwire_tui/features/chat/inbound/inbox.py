@@ -21,6 +21,8 @@ from agentwire_tui.features.chat.inbound.routing import TOO_OLD, is_too_old
 from agentwire_tui.features.chat.message import ButtonPress, ChatAddress, IncomingText
 from agentwire_tui.features.chat.outbound.posted_prompts import PostedPrompts
 from agentwire_tui.features.chat.sent_messages import SentMessage, SentMessages
+from agentwire_tui.features.pane_directory import PaneDirectory
+from agentwire_tui.protocol.panes import ListPanes
 from agentwire_tui.store.store import Store
 from agentwire_tui.store.stored_log import StoredLog
 
@@ -76,6 +78,7 @@ class ChatInbox:
     def __init__(
         self,
         context: EngineContext,
+        panes: PaneDirectory,
         channels: ChannelSet,
         sent: SentMessages,
         prompts: PostedPrompts,
@@ -85,6 +88,7 @@ class ChatInbox:
         tasks: TaskSet,
     ) -> None:
         self._context = context
+        self._panes = panes
         self._channels = channels
         self._sent = sent
         self._prompts = prompts
@@ -132,6 +136,8 @@ class ChatInbox:
         channel, key = incoming.channel, incoming.key
         if await self._handled.has(channel, key):
             return
+        if any(host["state"] == "connecting" for host in self._panes.hosts.values()):
+            await self._context.clients.call(ListPanes())  # it gives their first attempts a few seconds
         sender = ChatAddress(channel, incoming.sender)
         replied_to = await self._find_sent(sender, incoming.reply_to) if incoming.reply_to else None
         reaction = (
@@ -189,11 +195,11 @@ class ChatInbox:
 
     def _list_panes(self, to: ChatAddress) -> None:
         rows = []
-        for pane in self._context.panes.by_id.values():
-            if (event := pane.event) and event["agent"]:
-                state = "done" if event["unseen"] else event["state"]
-                rows.append(
-                    f"{pane.listed.mention}  {event['agent']}  {state}  {event['title'] or ''}".rstrip()
-                )
-        self._channels.respond(to, "\n".join(rows) or "No agent is running.")
+        for pane in self._panes:
+            if pane.agent:
+                state: str = "done" if pane.event["unseen"] else pane.event["state"]
+                state = f"was {state}" if self._panes.why_unreachable(pane.host) else state
+                rows.append(f"{pane.mention}  {pane.agent}  {state}  {pane.event['title'] or ''}".rstrip())
+        outages = filter(None, map(self._panes.why_unreachable, self._panes.hosts))
+        self._channels.respond(to, "\n".join([*(rows or ["No agent is running."]), *outages]))
         self._prompts.send_all(to)

@@ -6,10 +6,14 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
 from agentwire_tui.base.tasks import TaskSet
+from agentwire_tui.delivery.message import FINISHED
 from agentwire_tui.engine.context import EngineContext
-from agentwire_tui.engine.queues.message_table import QueuedMessage
 from agentwire_tui.features.chat.message import ChatMessage, PaneRef
-from agentwire_tui.protocol.events import Event
+from agentwire_tui.features.pane_directory import PaneDirectory
+from agentwire_tui.protocol.events import Delivery, Event
+from agentwire_tui.protocol.host_names import split_host
+from agentwire_tui.protocol.panes import ListPanes
+from agentwire_tui.protocol.queue import ListQueue
 from agentwire_tui.store.stored_log import StoredLog
 
 _STORE_KEY = "replies.owed"
@@ -29,27 +33,46 @@ class PendingReceipt:
     sender: str
     text: str | None = None  # the outcome; None if the delivery queue has it
     reported_wait: str = ""  # the last "Queued for" or "Held for" that was sent
+    pane: PaneRef | None = None  # the one in whose queue it is
     is_answer: bool = False  # the text has answered a prompt; this is not stored
 
 
 class Receipts:
     """Sends a receipt for each text: once if it has to wait, and again when it has an outcome."""
 
-    def __init__(self, context: EngineContext, post: PostFunction) -> None:
+    def __init__(self, context: EngineContext, panes: PaneDirectory, post: PostFunction) -> None:
+        self._panes = panes
         self._context = context
         self._post = post
         self._stored = StoredLog(context.store)
         self._pending: dict[str, PendingReceipt] = {}  # by message id
+        self._deliveries: dict[str, Delivery | None] = {}  # the last event of each expected message, by id
         self._being_sent: set[str] = set()
         self._tasks = TaskSet()
 
     async def start(self) -> None:
         self._context.events.emitted.subscribe(self._on_event)
         for id, stored in (await self._stored.kept(_STORE_KEY) or {}).items():
+            pane = PaneRef(*stored["about"]) if stored.get("about") else None
             self._pending[id] = PendingReceipt(
-                stored["channel"], stored["sender"], stored["text"], stored["told"]
+                stored["channel"], stored["sender"], stored["text"], stored["told"], pane
             )
+            self.expect(id)
             self.send_when_due(id)
+
+    def expect(self, id: str) -> None:
+        """Starts to follow a message. Call it before the message is queued, so that no event is missed."""
+        self._deliveries.setdefault(id, None)
+
+    async def find(self, id: str) -> Delivery | None:
+        """Returns an expected message as it stands. If no event has told of it, the queues are asked."""
+        if self._deliveries[id] is None:
+            await self._context.panes.first_listed.wait()  # by when every feature has started
+            await self._context.clients.call(ListPanes())  # which gives the hosts their first attempts
+            for delivery in (await self._context.clients.call(ListQueue()))["deliveries"]:
+                if split_host(delivery["id"])[0] == id:
+                    self._deliveries[id] = self._deliveries[id] or delivery
+        return self._deliveries[id]
 
     def add(self, id: str, receipt: PendingReceipt) -> dict[str, object]:
         """Adds a receipt. Returns what the caller must store, in the commit that marks the text as done."""
@@ -67,60 +90,76 @@ class Receipts:
         await self._tasks.close(_FINISH_SECONDS)
 
     def _on_event(self, event: Event) -> None:
-        if event["type"] == "delivery":
-            self.send_when_due(event["id"])
+        if event["type"] == "delivery" and (id := split_host(event["id"])[0]) in self._deliveries:
+            self._deliveries[id] = event
+            self.send_when_due(id)
+        elif event["type"] == "host" and (event["state"] == "up" or event["removed"]):
+            for id in self._pending:
+                self.send_when_due(id)
 
     async def _follow(self, id: str, receipt: PendingReceipt) -> None:
         """Reports a lasting wait, or the outcome. Without news it returns until the next event."""
-        delivery = self._context.delivery
         try:
             await self._context.panes.first_listed.wait()  # by when the channels have started
-            while (queued := delivery.messages.by_id.get(id)) and not queued.message.finished:
-                wait = _status_text(queued)
-                if wait in ("", receipt.reported_wait):
-                    return
-                if await _status_lasts(queued, wait):
-                    await self._send(id, receipt, wait, queued)
-                    receipt.reported_wait = wait
-                    await self._stored.keep(self._stored_form())
             if receipt.text:
-                await self._send(id, receipt, receipt.text, queued, quiet=receipt.is_answer)
-            elif queued:
-                is_delivered = queued.message.verdict.status == "delivered"
-                await self._send(id, receipt, _status_text(queued), queued, quiet=is_delivered)
-            del self._pending[id]
+                await self._send(id, receipt, receipt.text, quiet=receipt.is_answer)
+            elif not await self._report_delivery(id, receipt):
+                return
+            del self._pending[id], self._deliveries[id]
             await self._stored.keep(self._stored_form())
         finally:
             self._being_sent.remove(id)
 
-    async def _send(
-        self, id: str, receipt: PendingReceipt, text: str, queued: QueuedMessage | None, quiet: bool = False
-    ) -> None:
-        pane = PaneRef(queued.recording, queued.mention) if queued else None
-        message = ChatMessage(text, pane=pane, quiet=quiet, key=f"{id}/{text}")
+    async def _report_delivery(self, id: str, receipt: PendingReceipt) -> bool:
+        """Sends what is new of a queued message, and returns whether there is nothing more to wait for."""
+        while (delivery := await self.find(id)) and delivery["status"] not in FINISHED:
+            wait = _status_text(delivery, receipt)
+            if wait in ("", receipt.reported_wait):
+                return False
+            if await self._status_lasts(id, receipt, wait):
+                await self._send(id, receipt, wait)
+                receipt.reported_wait = wait
+                await self._stored.keep(self._stored_form())
+        if delivery is None:
+            host = self._panes.host_in(receipt.pane.recording) if receipt.pane else None
+            return not self._panes.why_unreachable(host)
+        await self._send(
+            id, receipt, _status_text(delivery, receipt), quiet=delivery["status"] == "delivered"
+        )
+        return True
+
+    async def _status_lasts(self, id: str, receipt: PendingReceipt, status: str) -> bool:
+        """Waits to see whether the message keeps this status for long enough to be worth a message."""
+        until = time.monotonic() + _REPORT_WAIT_SECONDS
+        while (delivery := self._deliveries[id]) and _status_text(delivery, receipt) == status:
+            if time.monotonic() >= until:
+                return True
+            await asyncio.sleep(_POLL_SECONDS)
+        return False
+
+    async def _send(self, id: str, receipt: PendingReceipt, text: str, quiet: bool = False) -> None:
+        message = ChatMessage(text, pane=receipt.pane, quiet=quiet, key=f"{id}/{text}")
         await self._post(message, receipt.channel, receipt.sender)
 
     def _stored_form(self) -> dict[str, object]:
         receipts = {
-            id: {"channel": one.channel, "sender": one.sender, "text": one.text, "told": one.reported_wait}
+            id: {
+                "channel": one.channel,
+                "sender": one.sender,
+                "text": one.text,
+                "told": one.reported_wait,
+                "about": one.pane,
+            }
             for id, one in self._pending.items()
         }
         return {_STORE_KEY: receipts or None}
 
 
-def _status_text(queued: QueuedMessage) -> str:
+def _status_text(delivery: Delivery, receipt: PendingReceipt) -> str:
     """Returns the message's status in words, or an empty text while nothing holds it up."""
-    verdict = queued.message.verdict
-    if verdict.status == "injecting" or (verdict.status == "queued" and not verdict.reason):
+    status, reason = delivery["status"], delivery["reason"]
+    if status == "injecting" or (status == "queued" and not reason):
         return ""
-    status = "Delivered to" if verdict.status == "delivered" else f"{verdict.status.capitalize()} for"
-    text = f"{status} [{queued.mention}]"
-    return f"{text}: {verdict.reason}" if verdict.reason else text
-
-
-async def _status_lasts(queued: QueuedMessage, status: str) -> bool:
-    """Waits to see whether the message keeps this status for long enough to be worth a message."""
-    until = time.monotonic() + _REPORT_WAIT_SECONDS
-    while _status_text(queued) == status and time.monotonic() < until:
-        await asyncio.sleep(_POLL_SECONDS)
-    return _status_text(queued) == status
+    words = "Delivered to" if status == "delivered" else f"{status.capitalize()} for"
+    text = f"{words} [{receipt.pane.label if receipt.pane else delivery['label']}]"
+    return f"{text}: {reason}" if reason else text

@@ -1,5 +1,7 @@
 """Stores each text that is meant for a pane, and takes it there exactly once, also across a crash."""
 
+import asyncio
+import contextlib
 import hashlib
 import time
 from collections.abc import Mapping
@@ -7,13 +9,12 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from agentwire_tui.base.errors import Refused
-from agentwire_tui.delivery.message import LONGEST_TEXT_BYTES, Message, MessageRejected, checked_text
-from agentwire_tui.engine import answering
+from agentwire_tui.base.errors import OutcomeUnknown, Refused
+from agentwire_tui.delivery.message import LONGEST_TEXT_BYTES, MessageRejected, checked_text
 from agentwire_tui.engine.context import EngineContext
-from agentwire_tui.engine.panes.pane import WatchedPane
 from agentwire_tui.engine.prompt_events import redacted_prompt
 from agentwire_tui.features.chat.inbound.receipts import PendingReceipt, PostFunction, Receipts
+from agentwire_tui.features.chat.inbound.requests import answer_request, unknown_outcome
 from agentwire_tui.features.chat.inbound.routing import (
     CLOCK_SLACK_SECONDS,
     TOO_OLD,
@@ -26,12 +27,16 @@ from agentwire_tui.features.chat.inbound.routing import (
 from agentwire_tui.features.chat.inbound.routing_history import RoutingHistory
 from agentwire_tui.features.chat.message import IncomingText, PaneRef
 from agentwire_tui.features.chat.prompt_text import answer_in_words, choices_in, is_numbers, why_not_from_chat
+from agentwire_tui.features.pane_directory import KnownPane, PaneDirectory
 from agentwire_tui.features.turns.model_runner import ModelRunner
+from agentwire_tui.protocol.panes import ListPanes
+from agentwire_tui.protocol.queue import ForecastDelivery, SendMessage
 from agentwire_tui.store.durable_queue import MOST_ENTRIES, DurableQueue
 from agentwire_tui.store.journal import JournalEntry
 from agentwire_tui.text.redact.lines import redact
 
 _FINISH_SECONDS = 3.0
+_PROBE_SECONDS = 3.0
 _ANSWERING_KEY = "replies.answering"  # the id of the last entry for which keys were pressed in a prompt
 _UNCONFIRMED = "Unconfirmed: the engine stopped while it was giving your answer. Look at the pane."
 
@@ -66,11 +71,12 @@ class _StoredReply(NamedTuple):
 class ReplyQueue:
     """Routes the stored texts in order. Each answers its pane's prompt or joins the delivery queue."""
 
-    def __init__(self, context: EngineContext, post: PostFunction) -> None:
+    def __init__(self, context: EngineContext, panes: PaneDirectory, post: PostFunction) -> None:
         self._context = context
+        self._panes = panes
         self._journal = DurableQueue(context.store, "replies", self._process, context.faults.report)
-        self.history = RoutingHistory(context)
-        self._receipts = Receipts(context, post)
+        self.history = RoutingHistory(context, panes)
+        self._receipts = Receipts(context, panes, post)
         self._started_at = time.time()
         self._keys: dict[str, None] = {}  # of the newest entries, oldest first
         self._passwords: dict[str, str] = {}  # texts that must stay off the disk, by key
@@ -128,26 +134,41 @@ class ReplyQueue:
     async def _may_be_password(self, text: str, replied_to: PaneRef | None) -> bool:
         """Whether the text is a reply to, or has the label or name of, a pane that asks for a password."""
         recording = replied_to.recording if replied_to else None
-        for pane in list(self._context.panes.by_id.values()):
-            tags = (pane.listed.label, f"[{pane.listed.mention}]")
+        for pane in self._panes:
+            tags = (pane.label, f"[{pane.mention}]")
             is_tagged = any(tag.casefold() in text.casefold() for tag in tags)
-            is_named = pane.output.recording == recording or is_tagged
-            if is_named and await self._context.delivery.asks_for_password(pane):
+            if (pane.recording == recording or is_tagged) and await self._asks_for_password(pane):
                 return True
         return False
+
+    async def _asks_for_password(self, pane: KnownPane) -> bool:
+        """Has the pane's engine look at it. If that does not reply soon, the last prompt heard of decides."""
+        if pane.agent:
+            return False
+        with contextlib.suppress(Refused, TimeoutError):
+            async with asyncio.timeout(_PROBE_SECONDS if pane.host else None):
+                forecasts = (await self._context.clients.call(ForecastDelivery(targets=[pane.id])))[
+                    "forecasts"
+                ]
+                if any(forecast.get("secret") for forecast in forecasts):
+                    return True
+        return pane.prompt is not None and pane.prompt["kind"] == "secret"
 
     async def _process(self, entry: JournalEntry) -> None:
         """Delivers one text, starts its receipt, and then masks the secrets in its stored copy."""
         reply = _StoredReply.from_entry(entry)
         receipt = PendingReceipt(reply.channel, reply.sender)
-        if reply.message_id in self._context.delivery.messages.by_id:
-            pass  # it was queued before a restart
+        self._receipts.expect(reply.message_id)
+        if entry.time < self._started_at and (queued := await self._receipts.find(reply.message_id)):
+            pane = self._panes.by_id.get(queued["pane"])  # it was queued before a restart
+            receipt.pane = PaneRef(pane.recording, pane.mention) if pane else None
         elif await self._journal.kept(_ANSWERING_KEY) == entry.id:
             receipt.text = _UNCONFIRMED
         else:
             try:
-                receipt.text = await self._deliver(reply)
-                receipt.is_answer = receipt.text is not None
+                await self._deliver(reply, receipt)
+            except OutcomeUnknown as doubt:
+                receipt.text = unknown_outcome(doubt)
             except (Unroutable, MessageRejected, Refused) as error:
                 receipt.text = f"Not sent: {error}"
         await self._journal.mark_done(entry, keep=self._receipts.add(reply.message_id, receipt))
@@ -158,17 +179,18 @@ class ReplyQueue:
                 lambda other: other.fields | {"text": masked} if other.id == entry.id else None
             )
 
-    async def _deliver(self, reply: _StoredReply) -> str | None:
-        """Answers a prompt with the text and returns the receipt, or else queues it and returns None."""
+    async def _deliver(self, reply: _StoredReply, receipt: PendingReceipt) -> None:
+        """Answers a prompt with the text, or else queues it, and fills in the receipt."""
         if is_too_old(reply.written_at):
             raise Unroutable(TOO_OLD)
         if (text := self._passwords.get(reply.key, reply.text)) is None:
             raise Unroutable("the engine stopped, and a text for a password prompt is never stored.")
         chosen = await self._choose_route(checked_text(text), reply.replied_to)
-        if (pane := self._context.panes.by_recording(chosen.pane.recording)) is None:
+        if (pane := self._panes.by_recording(chosen.pane.recording)) is None:
             raise Unroutable(f"{chosen.pane.mention} has just gone.")
         if chosen.by != "reply":
-            self._context.panes.check_name_is_current(pane)
+            if watched := self._context.panes.by_recording(pane.recording):
+                self._context.panes.check_name_is_current(watched)
             if chosen.pane.label == self.history.memory.foreign_label:
                 self.history.remember(foreign_label=None)
                 raise Unroutable(
@@ -180,41 +202,37 @@ class ReplyQueue:
                     f"the prompt in [{chosen.pane.tag}] has closed, and a shell would run your answer. "
                     "Send it again if you mean what runs there now."
                 )
-        receipt = await self._answer_if_meant(reply, pane, chosen)
-        if receipt is None:
+        receipt.text = await self._answer_if_meant(reply, pane, chosen)
+        receipt.is_answer = receipt.text is not None
+        if not receipt.is_answer:
             await self._queue_message(reply, pane, chosen)
+            receipt.pane = PaneRef(pane.recording, pane.mention)
         self.history.remember(routed=chosen.pane.recording, foreign_label=None)
-        return receipt
 
     async def _choose_route(self, text: str, replied_to: PaneRef | None) -> ReplyRoute:
         """Lists the panes again and routes the text. A bare number goes only to the one posted prompt."""
         context, settings = self._context, self._context.active_config.settings.away
-        context.lifetime.start_watching()
-        await context.panes.refresh()
-        await context.panes.settle()
+        await context.clients.call(ListPanes())
         memory = self.history.memory
         asking = self.history.panes_with_posted_prompt()
-        newest = next((pane for pane in asking if pane.output.recording == memory.announced), None)
+        newest = next((pane for pane in asking if pane.recording == memory.announced), None)
         if asking and replied_to is None and is_numbers(text):
             if newest is None or len(asking) > 1:
                 raise _which_prompt(self.history.candidate(asking[-1], by_label=True).tag, text)
             return ReplyRoute(self.history.candidate(newest, by_label=True), text, "guess")
         if newest or not settings.sticky_replies:
             memory = replace(memory, routed=None)
-        panes = [
-            self.history.candidate(pane, by_label=replied_to is None) for pane in context.panes.by_id.values()
-        ]
+        panes = [self.history.candidate(pane, by_label=replied_to is None) for pane in self._panes]
         model = ModelRunner(settings, context.paths.state, context.events.warn)
-        return await route(text, replied_to, panes, memory, partial(find_addressee, model))
+        hosts = {host: self._panes.why_unreachable(host) for host in self._panes.hosts}
+        return await route(text, replied_to, panes, memory, partial(find_addressee, model), hosts)
 
-    async def _answer_if_meant(
-        self, reply: _StoredReply, pane: WatchedPane, chosen: ReplyRoute
-    ) -> str | None:
+    async def _answer_if_meant(self, reply: _StoredReply, pane: KnownPane, chosen: ReplyRoute) -> str | None:
         """Answers the pane's prompt and returns the receipt, or returns None if the text is no answer.
 
         A reply to a message is none: `PromptAnswers` has taken those to a prompt's own message.
         """
-        prompt, serial, label = pane.prompt.event, pane.prompt.serial, chosen.pane.tag
+        prompt, label = pane.prompt, chosen.pane.tag
         if prompt is None or prompt["kind"] == "secret" or chosen.by == "reply":
             return None
         if prompt["kind"] == "text" and chosen.by == "guess":
@@ -247,21 +265,29 @@ class ReplyQueue:
             raise Unroutable(refusal)
         if not await self._journal.keep({_ANSWERING_KEY: reply.entry_id}):
             raise Unroutable("the store cannot be written, and a crash could then answer twice.")
-        if not pane.prompt.is_still(serial):
+        if not pane.still_shows(prompt):
             raise Unroutable(f"the prompt in [{label}] has just closed.")
-        await answering.answer(pane, prompt["id"], choices, None if choices else chosen.text)
+        await self._context.clients.call(answer_request(prompt, choices, None if choices else chosen.text))
         return f"Answered [{label}]: {answer_in_words(redacted_prompt(prompt), choices, None) or 'your text'}"
 
-    async def _queue_message(self, reply: _StoredReply, pane: WatchedPane, chosen: ReplyRoute) -> None:
-        message = Message(checked_text(chosen.text), id=reply.message_id, source=f"chat:{reply.channel}")
-        await self._context.delivery.address(message, pane)
-        if message.agent:
-            message.text = checked_text(self._context.active_config.settings.away.reply_prefix + message.text)
-        elif chosen.pane.has_agent:
-            raise Unroutable(f"the agent in {chosen.pane.mention} has just exited.")
-        elif reply.text is None and not message.secret:
-            raise Unroutable(f"the password prompt in {chosen.pane.mention} has just gone.")
-        await self._context.delivery.accept(message, pane)
+    async def _queue_message(self, reply: _StoredReply, pane: KnownPane, chosen: ReplyRoute) -> None:
+        """Queues the text for the agent or password prompt that it was routed to, and no successor."""
+        if chosen.pane.has_agent and not pane.agent:
+            raise Unroutable(f"the agent in {pane.mention} has just exited.")
+        # By the time that the host is back, a shell may have taken the place of the program that asked.
+        if not pane.agent and pane.asks and (cause := self._panes.why_unreachable(pane.host)):
+            raise Unroutable(cause)
+        prefix = self._context.active_config.settings.away.reply_prefix if pane.agent else ""
+        request = SendMessage(
+            target=pane.id,
+            server=pane.server,
+            id=reply.message_id,
+            text=prefix + checked_text(chosen.text),
+            source=f"chat:{reply.channel}",
+            for_reply=bool(pane.agent),
+            for_password=reply.text is None and not pane.agent,
+        )
+        await self._context.clients.call(request)
 
 
 def _which_prompt(label: str, text: str) -> Unroutable:

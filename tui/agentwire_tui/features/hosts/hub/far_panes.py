@@ -15,6 +15,7 @@ from agentwire_tui.features.hosts.hub.host import Host
 from agentwire_tui.features.hosts.hub.hosts import Hosts
 from agentwire_tui.features.hosts.hub.incoming import BadMessage
 from agentwire_tui.protocol.events import (
+    SERIALS_PER_RUN,
     Activity,
     Delivery,
     Event,
@@ -258,5 +259,11 @@ def _is_same_pane(pane: Pane, other: Pane | None) -> bool:
 
 
 def _is_same_prompt(prompt: Prompt, other: Prompt | None) -> bool:
-    """Whether both are one opening of a prompt. An equal prompt that follows has the same `id`."""
-    return other is not None and (prompt["id"], prompt.get("serial")) == (other["id"], other.get("serial"))
+    """Whether both are one opening of a prompt. An equal prompt that follows has the same `id`.
+
+    An engine that has restarted finds the prompt again, and gives it a serial from another block.
+    """
+    if other is None or prompt["id"] != other["id"]:
+        return False
+    ours, theirs = prompt.get("serial", 0), other.get("serial", 0)
+    return ours == theirs or ours // SERIALS_PER_RUN != theirs // SERIALS_PER_RUN

@@ -74,6 +74,8 @@ _Read = Callable[[IncomingReader, Any], Any]
 # What a field needs beyond the rules for `_NAMES` and `_TIMES`, by the names of its type and of itself.
 _CONVERSIONS: Mapping[tuple[str, str], _Read] = {
     ("Prompt", "time"): IncomingReader.beginning,
+    ("Plan", "id"): IncomingReader.name,
+    ("PlanDecided", "delivery"): IncomingReader.name,
     ("Delivery", "id"): IncomingReader.name,
     ("RecordingBegun", "name"): IncomingReader.name,
     ("Activity", "panes"): lambda reader, panes: {reader.pane_id(id): size for id, size in panes.items()},

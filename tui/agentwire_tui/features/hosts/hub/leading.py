@@ -28,6 +28,7 @@ class Leading(Feature):
         self.changed: Topic[[Host]] = Topic(context.faults.handler_for("leading on a host"))
         # Run on each new link of an engine that leads, before its events, and when it takes over.
         self.preparations: list[Callable[[Host], Awaitable[None]]] = []
+        self.is_lasting = False  # it stays unasked, as for a chat, and wants what happens while it is away
         self.locks: dict[Host, LeadLock] = {}
         self._told: dict[Host, Tenure] = {}  # over the present link
         self._waiting: dict[Host, asyncio.Task[None]] = {}
@@ -42,7 +43,7 @@ class Leading(Feature):
 
     @property
     def _tenure(self) -> Tenure:
-        if self.context.lifetime.was_asked_to_stay:
+        if self.context.lifetime.was_asked_to_stay or self.is_lasting:
             return "lasting"
         return "run" if any(not peer.is_relayed for peer in self.context.events.subscribers) else "link"
 

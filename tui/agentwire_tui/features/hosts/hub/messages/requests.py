@@ -97,7 +97,7 @@ class FarMessages(Feature):
                 (forecast,) = (await (host.forward(one, peer) if host else near(one)))["forecasts"]
             except Refused as error:
                 return Forecast(target=target, waits=True, reason=str(error))
-            return Forecast(target=target, waits=forecast["waits"], reason=forecast["reason"])
+            return {**forecast, "target": target}
 
         targets = request.targets
         is_valid = len(targets) <= MOST_TARGETS and all(isinstance(target, str) for target in targets)
