@@ -4,6 +4,7 @@ import os
 import pytest
 
 from agentwire_tui.wrap.relay_outbox import RelayOutbox
+from tests.support.session_pane import claude_frame
 from tests.support.waiting import wait_for
 
 OUTPUT = """\
@@ -85,6 +86,17 @@ def test_a_fence_whose_end_the_agent_draws_as_a_blank_row(wrap_agent):
     agent.order("working")
     for line in ("->relay:db <<<", "first", "second\x1b[K\x1bE", "after it"):
         agent.order(f"say {line}")
+    assert brief(wait_for(wrapped.objects)) == [("message", "db", "first\n\nsecond")]
+
+
+def test_a_half_drawn_frame_costs_a_fence_no_blank_line(wrap):
+    reply = "● Sending.\n\n  ->relay:db <<<\n  first\n\n  second\n  >>>\n\n  Done.\n\n  Bye."
+    begun, whole = (claude_frame(reply.split("\n")[:rows], working=True) for rows in (1, None))
+    half_drawn = b"\x1b[?2026h\x1b[1;1H.\x1b[?2026l"  # its cursor has not come back to the input box
+    show = f"os.write(1, {begun!r}); input(); os.write(1, {whole + half_drawn!r}); input()"
+    wrapped = wrap(f"import os, tty; tty.setcbreak(0); {show}", "--json-output")
+    wrapped.wait_for_output("Sending")
+    wrapped.type("\n")
     assert brief(wait_for(wrapped.objects)) == [("message", "db", "first\n\nsecond")]
 
 

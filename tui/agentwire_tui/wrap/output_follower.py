@@ -31,6 +31,7 @@ KEPT_HISTORY_ROWS = 5000
 _SLICE, _GATHER_SECONDS = 1 << 16, 0.004
 # A flood that is being thinned costs little, and mostly by interrupting the thread that copies it.
 _FLOOD_SLICE, _FLOOD_GATHER_SECONDS = 1 << 21, 0.04
+_HALF_DRAWN_SECONDS = 2.0
 _RESOLVE_SECONDS = 0.2
 _FLOOD_BYTES, _FLOOD_ENDS_SECONDS = 2048, 0.1
 _SLICES_PER_SCREEN = 16
@@ -64,6 +65,7 @@ class OutputFollower:
         self.last_agent: str | None = None
         self.agent_appeared_at = float("-inf")
         self._gaps: dict[int, int] = {}
+        self._conversation_at = -inf  # when a frame last showed one
         self._on_screen: list[int] = []  # the numbers of the agent's lines that show
         self.size = child.size
         seed = blank_seed(self.size)
@@ -182,7 +184,14 @@ class OutputFollower:
             self._resolve_commands()
 
     def _on_frame(self, frame: Frame) -> None:
-        self.commands.unmeasured = ()
+        now = self._loop.time()
+        if frame.conversation is not None:
+            self._conversation_at = now
+        # A half-drawn frame may show no conversation, and then confirms no gap.
+        if frame.conversation is not None or now - self._conversation_at > _HALF_DRAWN_SECONDS:
+            self.commands.unmeasured = ()
+        elif self.commands.unmeasured:
+            self._reader.look(now + _RESOLVE_SECONDS)
         if frame.conversation is not None or not frame.screen_state.is_agent:
             self._on_screen = [line.number for line in frame.conversation or () if line.number is not None]
         self._was_pending = bool(self.commands.pending)
