@@ -121,6 +121,19 @@ def test_the_screen_and_a_hook_report_one_turn(product, api, hook_comes):
     ]
 
 
+def test_a_hook_that_is_ahead_of_its_file_gets_the_message_from_the_screen(product, api):
+    watch = product.watch()
+    for number, (asked, in_file) in enumerate(
+        [("first", ""), ("second", "first"), ("third", "third, whole")], 1
+    ):
+        api.begin(watch, asked)
+        product.request("turn", pane=api.pane, prompt=in_file, answer=f"Done {number}.")
+        api.finish(f"Done {number}.")
+        watch.wait_for_pane(api.pane, state="idle")
+    watch.wait("turn", count=3)
+    assert [turn["prompt"] for turn in watch.of("turn")] == ["first", "second", "third, whole"]
+
+
 def test_an_agent_with_a_hook_is_given_time_for_it(product, api):
     watch = product.watch()
     for number in (1, 2):

@@ -61,6 +61,7 @@ class _TrackedPane:
     confirming: bool = False
     since: float = field(default_factory=time.monotonic)
     began: float | None = None  # of the latest turn, as a time of day
+    reported_prompt: str = ""  # of the last turn that was published
     messages: deque[SeenMessage] = field(default_factory=lambda: deque(maxlen=_MOST_RECENT))
 
 
@@ -142,6 +143,11 @@ class TurnMerger:
             self._agents_with_hook.add(report.agent)
         tracked = self._tracked.get(pane) if pane else None
         seen = self._same_turn(report, in_turn=bool(tracked and tracked.tracker.in_turn))
+        if tracked and report.prompt in ("", tracked.reported_prompt):
+            # Claude Code may call its hook before it has written the turn's message to its file.
+            shown = seen.report if seen else TurnReport("screen", prompt=tracked.tracker.prompt).cleaned()
+            if not line_key(report.prompt).startswith(line_key(shown.prompt)):
+                report = replace(report, prompt=shown.prompt)
         if seen is None:
             self._recent.append(seen := _RecentTurn(report, time.monotonic(), {"screen"}, published=False))
             if tracked:
@@ -248,6 +254,8 @@ class TurnMerger:
         finally:
             self._unreported.discard(seen)
         pane = self._context.panes.by_recording(report.recording or "")
+        if pane and pane in self._tracked:
+            self._tracked[pane].reported_prompt = report.prompt
         self._context.events.emit(
             Turn(
                 type="turn",
