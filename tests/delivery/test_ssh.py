@@ -1,46 +1,24 @@
 """Shells and REPLs behind a real `ssh`, whose own modes say nothing of them."""
 
-import getpass
-import os
 import shlex
-import shutil
-import socket
-import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
+from tests.support.sshd import Sshd, needs_sshd
 from tests.support.waiting import wait_for
 
-SSHD = shutil.which("sshd", path=f"{os.environ['PATH']}:/usr/sbin")
-pytestmark = pytest.mark.skipif(not (SSHD and shutil.which("ssh")), reason="needs ssh and sshd")
+pytestmark = needs_sshd
 
 
 @pytest.fixture
 def ssh(sandbox):
     """The command that opens a shell through an sshd of the test's own, on loopback."""
-    for key in ("host", "user"):
-        subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", sandbox / key], check=True)
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    (sandbox / "far").mkdir()
-    (sandbox / "sshd_config").write_text(
-        f"ListenAddress 127.0.0.1:{port}\nHostKey {sandbox}/host\nAuthorizedKeysFile {sandbox}/user.pub\n"
-        f"PidFile none\nStrictModes no\nUsePAM no\nPermitUserRC no\nSetEnv HOME={sandbox}/far\n"
-        f"ForceCommand cd {sandbox}/far; exec env PS1='me@far:~$ ' bash --norc --noprofile\n"
-    )
-    if os.geteuid() == 0:
-        Path("/run/sshd").mkdir(exist_ok=True)  # sshd's empty chroot, which its service would make
-    log = sandbox / "sshd.log"
-    server = subprocess.Popen([SSHD, "-D", "-f", sandbox / "sshd_config", "-E", log])
-    wait_for(lambda: log.exists() and "listening" in log.read_text(), describe=log.read_text)
-    options = ("StrictHostKeyChecking=no", f"UserKnownHostsFile={sandbox}/known", "IdentityAgent=none")
-    client = ["ssh", "-F", "none", "-i", sandbox / "user", "-p", port, *(f"-o{option}" for option in options)]
-    yield shlex.join([*map(str, client), f"{getpass.getuser()}@127.0.0.1"])
-    server.terminate()
-    server.wait()
+    (far := sandbox / "far").mkdir()
+    shell = f"ForceCommand cd {far}; exec env PS1='me@far:~$ ' bash --norc --noprofile"
+    server = Sshd(sandbox / "ssh", {"HOME": far}, shell)
+    yield shlex.join(["ssh", *server.arguments])
+    server.stop()
 
 
 def test_readers_behind_ssh_take_their_own_messages_and_no_others(product, tmux, sandbox, queue, ssh):

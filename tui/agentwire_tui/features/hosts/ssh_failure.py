@@ -60,16 +60,17 @@ class _Sign(NamedTuple):
 
 _CHECK_NETWORK = "check that the machine is on and that `{ssh}` reaches it"
 _NEEDS_KEY = "run `ssh-add` if your key has a passphrase, or `ssh-copy-id` to put a key there"
-# The first that fits counts. A failed jump host is followed by a vaguer message about the destination.
+# The first that fits counts: a failed jump host is followed by a vaguer message about the destination. A
+# warning counts only with the refusal after it, as ssh may have gone on and failed hours later.
 _SSH_SIGNS = (
     _Sign(
-        r"REVOKED HOST KEY|[Hh]ost key .* revoked",
+        r"(?:REVOKED HOST KEY|[Hh]ost key .* revoked)(?s:.*)Host key verification failed",
         "changed host key",
         "its host key is revoked",
         "ask the machine's administrator for a new one",
     ),
     _Sign(
-        r"REMOTE HOST IDENTIFICATION HAS CHANGED|[Hh]ost key for .* (?:has changed|differs from the key)",
+        r"(?:IDENTIFICATION HAS CHANGED|differs from the key)(?s:.*)Host key verification failed",
         "changed host key",
         "its host key has changed",
         "find out why before you trust it; `{ssh}` shows both keys and how to remove the old one",
@@ -81,13 +82,13 @@ _SSH_SIGNS = (
         f"run {_ADD} to check and accept it",
     ),
     _Sign(
-        r"signing failed for .*agent refused operation",
+        r"signing failed for .*agent refused operation(?s:.*)Permission denied \(",
         "key",
         "your ssh agent would not use the key",
         "unlock the agent, or use a key that needs no confirmation",
     ),
     _Sign(
-        r"^Permissions \d+ for '(.*)' are too open",
+        r"^Permissions \d+ for '(.*)' are too open(?s:.*)Permission denied \(",
         "key",
         "ssh will not use the key {0}, which others can read",
         "run `chmod 600` on it",
@@ -99,7 +100,7 @@ _SSH_SIGNS = (
         "name the right one in your ssh config, with IdentityFile and IdentitiesOnly",
     ),
     _Sign(
-        r"^(?:(\S+): )?Permission denied \([\w,@.-]*(?:password|keyboard-interactive)[\w,@.-]*\)",
+        r"^(?:\S+: )?Permission denied \([\w,@.-]*(?:password|keyboard-interactive)[\w,@.-]*\)",
         "key",
         "no key was accepted, and a link cannot ask for a password",
         _NEEDS_KEY,
@@ -132,7 +133,8 @@ _SSH_SIGNS = (
     ),
     _Sign(
         r"^(Bad owner or permissions on .*|Can't open user config file .*|Unable to negotiate with .*"
-        r"|(?:\S+ |command-line: )line \d+: .*|Bad (?:port|escape character) .*"
+        r"|.* line \d+: Bad configuration option.*|(?:command-line|\S*config) line \d+: .*"
+        r"|Bad (?:port|escape character) .*"
         r"|(?:hostname|remote username) contains invalid characters)",
         "ssh settings",
         "ssh says: {0}",

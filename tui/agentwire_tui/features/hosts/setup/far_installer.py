@@ -31,7 +31,10 @@ def main() -> None:
     if len(wheel) != order["size"]:
         return
     try:
-        install(Path.home() / order["folder"], order["file_name"], wheel, order["digest"])
+        (folder := Path.home() / order["folder"]).mkdir(parents=True, exist_ok=True)
+        with contextlib.suppress(OSError):  # a home on NFS may have no locks
+            fcntl.flock(os.open(folder, os.O_RDONLY), fcntl.LOCK_EX)  # one install at a time
+        install(folder, order["file_name"], wheel, order["digest"])
     except (InstallFailed, OSError) as error:
         for line in str(error).splitlines():
             _say("problem", line)
@@ -41,9 +44,6 @@ def main() -> None:
 
 
 def install(folder: Path, file_name: str, wheel: bytes, digest: str) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    with contextlib.suppress(OSError):  # a home on NFS may have no locks
-        fcntl.flock(os.open(folder, os.O_RDONLY), fcntl.LOCK_EX)  # held until we exit
     environment = Path(tempfile.mkdtemp(prefix="env-", dir=folder))
     try:
         _fill(environment, file_name, wheel)
