@@ -5,7 +5,10 @@ from agentwire_tui.engine.feature import Feature
 from agentwire_tui.features.hosts.chat.parts import ChatParts
 from agentwire_tui.features.hosts.far.hubs import Hubs
 from agentwire_tui.features.hosts.far.known_hubs import KnownHubs
+from agentwire_tui.features.hosts.far.reports.calls import CallsLeftToHubs
+from agentwire_tui.features.hosts.far.reports.feature import Outboxes
 from agentwire_tui.features.hosts.far.tmux_clients import TmuxClients
+from agentwire_tui.features.hosts.hub.done_marks import DoneMarks
 from agentwire_tui.features.hosts.hub.far_panes import FarPanes
 from agentwire_tui.features.hosts.hub.far_warnings import FarWarnings
 from agentwire_tui.features.hosts.hub.hosts import Hosts
@@ -16,18 +19,21 @@ from agentwire_tui.features.hosts.hub.last_panes import LastPanes
 from agentwire_tui.features.hosts.hub.leading import Leading
 from agentwire_tui.features.hosts.hub.messages.requests import FarMessages
 from agentwire_tui.features.hosts.hub.previews import FarPreviews
-from agentwire_tui.features.hosts.hub.reports import Reports
+from agentwire_tui.features.hosts.hub.reports.feature import Reports
 from agentwire_tui.features.hosts.hub.routing import Routing
 from agentwire_tui.features.hosts.hub.status import FarStatus
 from agentwire_tui.features.hosts.hub.type_through import FarTypeThrough
+from agentwire_tui.features.turns.announcer import Announcer
 
 
-def build_host_features(context: EngineContext, chat_parts: ChatParts) -> list[Feature]:
+def build_host_features(context: EngineContext, announcer: Announcer, chat_parts: ChatParts) -> list[Feature]:
     """Returns the parts in the order of their start. They wrap other features' requests, so come last."""
     hosts, hubs = Hosts(context), Hubs(context)
-    routing, reports = Routing(context, hosts), Reports(context, hosts)
+    routing = Routing(context, hosts)
     known_hubs, leading = KnownHubs(context, hubs), Leading(context, hosts)
     far_panes, far_warnings = FarPanes(context, hosts), FarWarnings(context, hosts)
+    outboxes = Outboxes(context, hubs, known_hubs, CallsLeftToHubs(context, known_hubs, announcer))
+    reports = Reports(context, hosts, leading, far_warnings, announcer)
     link = [far_panes, far_warnings, LastPanes(context, hosts, far_panes), IdleLinks(context, hosts, hubs)]
     messages = [
         FarMessages(context, hosts, routing),
@@ -42,4 +48,5 @@ def build_host_features(context: EngineContext, chat_parts: ChatParts) -> list[F
         TmuxClients(context),
     ]
     chat = chat_parts.build(hosts, routing, leading, hubs, known_hubs)
-    return [hubs, known_hubs, hosts, leading, *link, routing, reports, *messages, *dashboard, *chat]
+    reporting = [outboxes, reports, DoneMarks(context, hosts)]
+    return [hubs, known_hubs, hosts, leading, *link, routing, *reporting, *messages, *dashboard, *chat]

@@ -40,9 +40,9 @@ class TurnsFeature(Feature):
         super().__init__(context)
         self._presence = presence
         self._sharing = sharing
-        self._announcer = Announcer(context, presence, messenger)
-        self.merger = TurnMerger(context, session_files, self._announcer.accept)
-        self._locator = TurnLocator(context, self.merger, self._announcer)
+        self.announcer = Announcer(context, presence, messenger)
+        self.merger = TurnMerger(context, session_files, self.announcer.accept)
+        self._locator = TurnLocator(context, self.merger, self.announcer)
         self._harold = HaroldPort(context, self._locator)
 
     @property
@@ -58,7 +58,7 @@ class TurnsFeature(Feature):
     async def start(self) -> None:
         self.context.panes.topics.frame_read.subscribe(self.merger.on_frame)
         await self._presence.load()
-        await self._announcer.start()
+        await self.announcer.start()
         self._apply_settings()
         self._sharing.changed.subscribe(self._apply_settings)
         if self._sharing.uses_any_for("harold"):
@@ -79,13 +79,13 @@ class TurnsFeature(Feature):
         for pane in list(self.context.panes.by_id.values()):
             if recordings is None or pane.output.recording in recordings:
                 await self.merger.wait_until_reported(pane)
-        await self._announcer.forget(recordings)
+        await self.announcer.forget(recordings)
 
     async def close(self) -> None:
         """Takes in no more turns, and then deals with those that it has."""
         await self._harold.close()
         await self.merger.close()
-        await self._announcer.close()
+        await self.announcer.close()
 
     async def _set_presence(self, request: SetPresence) -> PresenceReply:
         if request.mode is not None:

@@ -9,6 +9,7 @@ from agentwire_tui.features.hosts.far.masking import masked_event
 from agentwire_tui.features.hosts.far.preview_window import PreviewWindow
 from agentwire_tui.features.hosts.ticker import Ticker, clock_skew
 from agentwire_tui.protocol.link import ClockWasSet, ForClient, OpenLink
+from agentwire_tui.protocol.link_reports import is_reported_warning
 from agentwire_tui.protocol.server import Peer
 from agentwire_tui.protocol.wire import Json
 
@@ -49,7 +50,7 @@ class LinkedHub:
         return self.clients[number]
 
     def send(self, event: Mapping[str, Any]) -> None:
-        if event["type"] not in self._event_types or _is_of_further_host(event):
+        if event["type"] not in self._event_types or _is_of_further_host(event) or is_reported_warning(event):
             return
         if event["type"] == "activity":
             printed = {pane: size for pane, size in event["panes"].items() if "@" not in pane}

@@ -19,7 +19,7 @@ from agentwire_tui.text.redact.labels import label_of
 
 # Fields whose text is made by the engine or named by the hub, and has to arrive as it is.
 _IDS = frozenset(
-    {"type", "ref", "pane", "recording", "origin", "trigger", "tmux_server", "hub"}
+    {"type", "ref", "pane", "recording", "recordings", "origin", "trigger", "tmux_server", "hub"}
     | {"id", "ids", "digest", "digests", "fingerprint"}
 )
 _ID_ENDINGS = ("_id", "_ids", "_digest")

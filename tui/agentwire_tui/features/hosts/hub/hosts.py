@@ -44,6 +44,7 @@ class Hosts(Feature):
         self.came_up: Topic[[Host]] = Topic(on_fault)
         self.unlinked: Topic[[Host]] = Topic(on_fault)  # also for a link that never came up
         self.removed: Topic[[Host]] = Topic(on_fault)
+        self.disconnected: Topic[[Host]] = Topic(on_fault)  # nobody wants its link for now
         self.preparations: list[Callable[[Host], Awaitable[None]]] = []  # on each new link, before its events
         self.farewells: list[Callable[[Host], Awaitable[None]]] = []  # before a link is ended on purpose
         self._handlers: dict[str, tuple[type, Callable[[Host, Any], None]]] = {}
@@ -159,6 +160,7 @@ class Hosts(Feature):
         await asyncio.gather(connection, return_exceptions=True)
         del self._closing[host]
         if not (host.is_removed or self.context.lifetime.stopping.is_set()):
+            self.disconnected.publish(host)
             host.start_afresh()
             if self.is_wanted:
                 self.connect()

@@ -36,6 +36,7 @@ class Leading(Feature):
         hosts.farewells.append(self._say_goodbye)
         hosts.unlinked.subscribe(self._on_unlinked)
         hosts.removed.subscribe(self._on_removed)
+        hosts.disconnected.subscribe(self._give_up_lead)
         context.lifetime.work_changed.subscribe(self._tell_tenure)
 
     def add_requests(self, router: Router) -> None:
@@ -105,7 +106,7 @@ class Leading(Feature):
 
     def _farewell(self, host: Host) -> Farewell | None:
         """Says nothing for a host that is linked again at once, under another name or with other limits."""
-        if self.context.lifetime.stopping.is_set():
+        if self.context.lifetime.stopping.is_set() or not host.is_removed:
             return "stopped"
         wanted = self.config.settings.hosts
         if server_key(host.settings) in map(server_key, wanted.values()):
@@ -116,6 +117,13 @@ class Leading(Feature):
         self._told.pop(host, None)
         if waiting := self._waiting.pop(host, None):
             waiting.cancel()
+
+    def _give_up_lead(self, host: Host) -> None:
+        if lock := self.locks.pop(host, None):
+            lock.release()
+        if host.leads:
+            host.leads = False
+            self.changed.publish(host)
 
     def _on_removed(self, host: Host) -> None:
         self._on_unlinked(host)

@@ -1,0 +1,184 @@
+"""A host's hits reach the hub once and in order, whatever becomes of the link or of either engine."""
+
+import contextlib
+import json
+import os
+import signal
+import sqlite3
+
+import psutil
+import pytest
+
+from agentwire_tui.base.paths import state_root
+from tests.hosts.pair import Pair, stored, texts, words
+from tests.support.printer import Printer
+from tests.support.product import Product
+from tests.support.tmux import PrivateTmux
+from tests.support.waiting import wait_for
+
+
+def on_disk(product):
+    return b"".join(path.read_bytes() for path in product.paths.state.glob("store.db*")).decode("latin-1")
+
+
+def kept(product, prefix):
+    with contextlib.closing(sqlite3.connect(product.paths.store, timeout=30)) as store:
+        rows = store.execute("SELECT value FROM kept WHERE instr(key, ?) = 1", (prefix,))
+        return [json.loads(value) for (value,) in rows]
+
+
+@pytest.fixture
+def pair(product, tmux, far_host):
+    Printer(tmux, "near")
+    return Pair(product, far_host())
+
+
+def test_missed_hits_come_once_in_order_and_late_with_one_notice(pair):
+    hub, far, private = pair.hub, pair.far, Printer(pair.far.tmux, "private")
+    watch = pair.start()
+    pair.job.print(words("live"))
+    watch.wait("hit", text="WORD-live.")
+
+    pair.cut()
+    with_host = far.watch()
+    private.print(words("unrecorded"))
+    with_host.wait("hit", text="WORD-unrecorded.")
+    pair.print_there(*range(300))
+    assert stored(hub) == ["live"]
+    far.run("stop")
+    assert "unrecorded" not in on_disk(far)
+    far.fork_engine()
+    pair.mend()
+    assert pair.shown() == ["live", *map(str, range(300))]
+    assert texts(watch.of("hit", late=True))[-300:] == [*map(str, range(300))]
+    watch.wait_for_warning("build: 1 of its hits and other reports could not be kept")
+    wait_for(pair.notices.read_text)
+    assert pair.notices.read_text() == "build: 300 hits while away\n"
+
+    hit = hub.request("hits")["hits"][-2]
+    context = hub.request("context", recording=hit["recording"], line_number=hit["line_number"], around=0)
+    assert (context["lines"], hit["late"]) == (["WORD-299."], True)
+    private.print(words("unstored"))
+    watch.wait("hit", text="WORD-unstored.")
+
+    hub.run("stop")
+    far.cut_link()
+    pair.print_there("stopped")
+    pair.watch = hub.watch()
+    assert stored(hub) == ["live", *map(str, range(300))]
+    pair.mend()
+    assert pair.shown() == ["stopped"]
+
+    pair.configure({})
+    wait_for(lambda: not kept(far, "known_hub/") + kept(far, "outbox/") + kept(hub, "host_place/"))
+    assert not list((state_root() / "hosts").glob("*.lock"))
+
+
+def test_a_killed_engine_doubles_no_hit_and_loses_none_silently(pair):
+    hub, far = pair.hub, pair.far
+    far.configure(word=r"WORD-\w+\.", banner={"pattern": "BANNER", "mode": "persistent", "action": "log"})
+    first = pair.start()
+    pair.job.print(words(*range(1000)))
+    first.wait("hit", text="WORD-0.")
+    hub.kill_engine()
+    first.process.wait()
+    pair.start()
+    after = pair.shown()
+    assert stored(hub) == [*map(str, range(1000))]
+    assert not set(after) & set(texts(first.of("hit")))
+
+    watch = pair.watch
+    pair.job.print("BANNER\n" + words("last"))
+    watch.wait("hit", trigger="banner")
+    watch.wait("hit", text="WORD-last.")
+    far.kill_engine()
+    watch.wait_for_warning("build: its engine was killed", timeout=60)
+    assert pair.shown() == [*after, "last"]
+    assert len(watch.of("hit", trigger="banner", edge="appear")) == 1
+
+    pair.cut()
+    far.run("stop")
+    for path in far.paths.state.glob("store.db*"):
+        path.unlink()
+    far.fork_engine()
+    pair.mend()
+    pair.job.print(words("afresh"))
+    assert pair.shown() == [*after, "last", "afresh"]
+
+
+def test_a_flood_waits_for_a_hung_link_and_then_comes_whole(pair):
+    watch = pair.start()
+    (bridge,) = pair.far.bridges()
+    bridge.suspend()
+    try:
+        pair.print_there(*range(3000))
+    finally:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            bridge.resume()
+    assert pair.shown() == [*map(str, range(3000))]
+    assert not [warning for warning in watch.of("warning") if "report" in warning["message"]]
+
+
+def test_a_second_engine_only_shows_until_the_first_has_gone(pair, sandbox):
+    second = Product.__new__(Product)
+    second.tmux, second.sandbox, second._processes = PrivateTmux(sandbox / "second.sock"), sandbox, []
+    second.command = second._usual_command
+    first = pair.start()
+    try:
+        Printer(second.tmux)
+        shown = second.watch()
+        shown.wait("host", state="up", timeout=60)
+        pair.job.print(words("both"))
+        for watch in (first, shown):
+            watch.wait("hit", text="WORD-both.")
+
+        pid = pair.hub.engine_pid()
+        os.kill(pid, signal.SIGSTOP)
+        pair.job.print(words("unacted"))
+        shown.wait("hit", text="WORD-unacted.")
+        os.kill(pid, signal.SIGKILL)
+        (lock,) = (state_root() / "hosts").glob("*.lock")
+        before = lock.read_text()
+        wait_for(lambda: lock.read_text() != before, 60)
+
+        pair.watch, pair.hub = shown, second
+        pair.cut()
+        pair.print_there("missed")
+        pair.mend()
+        assert pair.shown() == stored(second) == ["both", "unacted", "missed"]
+    finally:
+        second.clean_up()
+        second.tmux.kill()
+
+
+def test_forget_erases_there_and_here_and_names_a_host_that_is_down(pair):
+    hub, far, other = pair.hub, pair.far, Printer(pair.far.tmux, "other")
+    near = Printer(hub.tmux, "mine")
+    watch = pair.start()
+    watch.fence(near)
+    near_hits = hub.request("hits")["hits"]
+    other.print(words("spared"))
+    watch.wait("hit", text="WORD-spared.")
+    pair.job.print(words("first"))
+    watch.wait("hit", text="WORD-first.")
+    hub.run("forget", "job@build")
+    assert stored(hub) == stored(far) == ["spared"]
+    assert "WORD-first" not in on_disk(hub) + on_disk(far)
+
+    pair.cut()
+    pair.print_there("waiting")
+    far.request("forget")
+    assert "WORD-waiting" not in on_disk(far)
+    pair.mend()
+    wait_for(lambda: hub.request("hits")["hits"] == near_hits)
+    pair.job.print(words("second"))
+    assert pair.shown() == ["spared", "first", "second"]
+
+    pair.cut()
+    assert "erased here; not erased on build" in hub.run("forget", "job@build", status=1).stderr
+    assert hub.request("hits")["hits"] == near_hits
+    assert "not erased on build: build cannot be reached" in hub.run("forget", status=1).stderr
+    assert (hub.request("hits")["hits"], stored(far)) == ([], ["second"])
+    pair.mend()
+    hub.request("forget")
+    assert stored(far) == []

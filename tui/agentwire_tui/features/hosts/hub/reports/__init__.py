@@ -1,0 +1,1 @@
+"""Takes what the hosts report: each hit, turn and feed entry once, and the calls for attention."""

@@ -1,0 +1,69 @@
+"""One run of reports over one link: holds them back while it must, and sends the receipts."""
+
+import asyncio
+import itertools
+from collections import deque
+
+from agentwire_tui.base.errors import Refused
+from agentwire_tui.engine.event_bus import EventBus
+from agentwire_tui.features.hosts.hub.host import Host
+from agentwire_tui.features.hosts.hub.reports.copies import HostPlaces
+from agentwire_tui.features.hosts.hub.reports.place import SharedPlace
+from agentwire_tui.protocol.link_reports import AcknowledgeReports, Report
+
+MOST_HELD = 2000  # far more than the host's window lets it send without a receipt
+_CLIENTS_BEHIND_BYTES = 1 << 20
+_CLIENTS_WAIT_SECONDS = 0.02
+_numbers = itertools.count(1)
+
+
+class ReportStream:
+    """Receipts wait while one of our clients is behind, so the host keeps a flood and none is cut off."""
+
+    def __init__(self, host: Host, places: HostPlaces, shared: SharedPlace | None, events: EventBus) -> None:
+        self.host, self.places, self._events = host, places, events
+        self.shared = shared  # None unless it leads
+        self.number = next(_numbers)
+        self.held: deque[Report] = deque()
+        self.is_erasing = False
+        self.is_behind = False  # more reports wait on the host
+        self.received = self._being_stored = self._stored = 0
+        self._first_numbers: dict[str, int] = {}
+        self._is_receipt_due = asyncio.Event()
+
+    def mark_shown(self, report: Report) -> None:
+        """A stream that does not lead begins midway, and earlier reports may yet come after a takeover."""
+        run, number = report["run"], report["number"]
+        if run not in self._first_numbers:
+            self._first_numbers = {run: 0 if self.shared else number}
+        self.places.shown.extend(run, self._first_numbers[run], number)
+        self.received = number
+        if report.get("wants_receipt"):
+            self._is_receipt_due.set()
+
+    def note_saving(self) -> None:
+        self._being_stored = self.received
+
+    def note_saved(self) -> None:
+        if self._stored != self._being_stored:
+            self._stored = self._being_stored
+            self._is_receipt_due.set()
+
+    async def send_receipts(self) -> None:
+        while await self._is_receipt_due.wait():
+            waited = 0.0
+            while any(
+                peer.unread_while_reading(waited) > _CLIENTS_BEHIND_BYTES for peer in self._events.subscribers
+            ):
+                await asyncio.sleep(waited := _CLIENTS_WAIT_SECONDS)
+            self._is_receipt_due.clear()
+            try:
+                await self.send_receipt()
+            except Refused:  # the link may only be busy, and the host would wait for good
+                await asyncio.sleep(1)
+                self._is_receipt_due.set()
+
+    async def send_receipt(self) -> None:
+        await self.host.call(
+            AcknowledgeReports(stream=self.number, received=self.received, stored=self._stored)
+        )
