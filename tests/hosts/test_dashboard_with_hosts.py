@@ -93,8 +93,13 @@ async def test_the_list_and_the_preview_follow_a_host():
         await ui.sees("build is down · last heard 4m ago", "far screen", "◌ build down")
         assert {"build down 4m", "no route", "◌ api claude down 4m"} <= set(listed(ui))
         assert not any(word in ui.rows[0] for word in ("done", "working"))
-        assert (why_not(ui, "next_pane"), why_not(ui, "type_through")) == ("No pane needs you.", "build is down.")
-        ui.engine.send(UP)
+        assert (why_not(ui, "next_pane"), why_not(ui, "type_through")) == (
+            "No pane needs you.",
+            "build is down.",
+        )
+        ui.engine.send(event("typing", mode="paused", unreached=["build"]))
+        await ui.sees("paused, not on build")
+        ui.engine.send(UP, event("typing", mode="on"))
         await ui.sees_no("last heard")
         assert why_not(ui, "tool").startswith("Its folder is on build")
 

@@ -105,6 +105,11 @@ def test_going_to_a_far_pane(product, tmux, far_host, terminals, over_ssh):
     tmux.type_line(own, "echo FENCE-$((1+2)).")
     assert watch.wait("hit", text="FENCE-3.")["pane"] == own
 
+    if not over_ssh:  # a tmux that is no host's is still searched, with what it shows at once
+        terminals.new_session("other", "echo FENCE-4.; cat")
+        tmux.type_line(own, attach_line(terminals, "other"))
+        assert watch.wait("hit", text="FENCE-4.")["pane"] == own
+
 
 def client(pid, ports=(50000, 22), size=(120, 40), login_age=100.0, window_id=None):
     fields = {"ports": ports, "size": size, "login_age": login_age, "window_id": window_id}

@@ -13,7 +13,6 @@ from agentwire_tui.actions.kinds.sound import SoundAction
 from agentwire_tui.actions.kinds.tts import LONGEST_SPEECH, SpeakAction
 from agentwire_tui.base.errors import Refused
 from agentwire_tui.base.topic import Topic
-from agentwire_tui.config.load import as_tmux_names_it
 from agentwire_tui.desktop.commands import FallbackRunner
 from agentwire_tui.desktop.queue import SerialQueue
 from agentwire_tui.desktop.voice import record
@@ -29,6 +28,7 @@ from agentwire_tui.protocol.scripting import ReadPane
 from agentwire_tui.protocol.wire import Json
 from agentwire_tui.text.controls import one_line
 from agentwire_tui.text.redact.lines import redact, redact_rows
+from agentwire_tui.triggers.trigger_set import as_tmux_names_it
 
 OUTPUT_LINES = 100
 # An answer with no id that comes this soon after one prompt has replaced another may be for the first.

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from agentwire_tui.protocol.automation import SetTyping, TypingChoice
+from agentwire_tui.protocol.automation import SetTyping, TypingChoice, TypingReply
 from agentwire_tui.protocol.turns import SetPresence
 from agentwire_tui.ui.key_tables import ViewSelection
 from agentwire_tui.ui.services import AppServices
@@ -53,7 +53,11 @@ def commands(services: AppServices) -> dict[str, KeyCommand]:
 
 
 def set_typing(services: AppServices, mode: TypingChoice) -> None:
-    services.send_request(SetTyping(mode=mode), done=lambda reply: _MODES[reply["mode"]])
+    def outcome(reply: TypingReply) -> str:
+        hosts = ", ".join(reply.get("unreached", ()))
+        return _MODES[reply["mode"]] + (f" This has not reached {hosts} yet." if hosts else "")
+
+    services.send_request(SetTyping(mode=mode), done=outcome)
 
 
 def _toggle_away(services: AppServices) -> None:

@@ -46,6 +46,8 @@ def status_rows(automation: AutomationStatus, width: int, roomy: bool) -> list[C
 def _facts(automation: AutomationStatus) -> Iterator[Fact]:
     text, style, meaning = _TYPING[automation.typing]
     yield "Typing", Content.styled(text, style), meaning
+    if automation.unreached:
+        yield "", Content.styled("▲ not yet", "$warning"), f"on {', '.join(automation.unreached)}"
     if presence := automation.presence:
         state = ("→ away", "$secondary") if presence["state"] == "away" else ("● here", "$success")
         yield "You", Content.styled(*state), presence["reason"]

@@ -146,7 +146,7 @@ class FeedList(RowView):
             for index, trigger in enumerate(state.triggers)
         }
         sample = [*islice(reversed(shown), _COLUMN_SAMPLE), shown[self.cursor]]
-        widest = self.row_width // (4 if state.hosts else 5)
+        widest = self.row_width * (3 if state.hosts else 2) // 10
         self._name_width = min(max(map(cell_len, set(map(self._state.name_in, sample)))), widest)
         causes = (cell_len(row["trigger"]) if row["type"] == "hit" else _MARK_WIDTH for row in sample)
         self._cause_width = min(max(causes), max(_MARK_WIDTH, self.row_width // 4))

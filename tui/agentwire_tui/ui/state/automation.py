@@ -1,6 +1,7 @@
 """Holds what the engine does by itself, as far as it has told the dashboard."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from agentwire_tui.base.plurals import counted
 from agentwire_tui.protocol.automation import AutomationState, Keystroke, TypingMode
@@ -37,6 +38,7 @@ class AutomationStatus:
         self.rules: StreamRules | None = None
         self.effects: AutomationState | None = None
         self.channels: dict[str, ChannelHealth] = {}
+        self.unreached: list[str] = []  # the hosts that do not have the mode of typing yet
         self.plans: dict[str, Plan] = {}
         self._show_badges()
 
@@ -45,7 +47,7 @@ class AutomationStatus:
             case "keystroke" | "intervention" | "turn":
                 self.add([event])
             case "typing":
-                self.typing = event["mode"]
+                self.typing, self.unreached = event["mode"], event.get("unreached", [])
             case "presence":
                 self.presence = event
             case "stream_rules":
@@ -82,11 +84,18 @@ class AutomationStatus:
     def plan_of(self, pane: str) -> Plan | None:
         return next((plan for plan in self.plans.values() if plan["pane"] == pane), None)
 
+    def _typing_badge(self) -> Badge | None:
+        badge = _TYPING_BADGES.get(self.typing)
+        if badge and self.unreached:
+            hosts = self.unreached[0] if len(self.unreached) == 1 else counted(len(self.unreached), "host")
+            return replace(badge, text=f"{badge.text}, not on {hosts}")
+        return badge
+
     def _show_badges(self) -> None:
         problems = [name for name, health in self.channels.items() if health["state"] in ("down", "failed")]
         is_away = self.presence is not None and self.presence["state"] == "away"
         badges = {
-            "typing": _TYPING_BADGES.get(self.typing),
+            "typing": self._typing_badge(),
             PLAN_MARK: Badge(f"≡ {counted(len(self.plans), 'plan')}", "bold $accent", short="≡")
             if self.plans
             else None,
