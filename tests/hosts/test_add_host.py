@@ -128,7 +128,10 @@ def test_an_empty_home_becomes_a_working_host(product, tmux, bare):
     upgrade = ["hosts", "add", "build"]
     kept = subprocess.run([*product.command, *upgrade], input="", capture_output=True, text=True, timeout=90)
     assert "--yes installs" in kept.stdout and (installed / "current").resolve() == first
-    assert "Restarting its engine" in product.run(*upgrade, "--yes").stdout
+    upgraded = subprocess.run(
+        [*product.command, *upgrade, "--yes"], capture_output=True, text=True, timeout=180
+    )
+    assert upgraded.returncode == 0 and "Restarting its engine" in upgraded.stdout, upgraded.stderr
     second = (installed / "current").resolve()
     assert second != first and psutil.Process(bare.engine_pid()).cmdline()[0].startswith(str(second))
 
@@ -154,6 +157,7 @@ def test_a_failed_install_changes_nothing_and_says_what_is_needed(sandbox, monke
     assert (folder / "current").resolve().name == "env-old"
 
 
+@needs_sshd
 @pytest.mark.parametrize(
     ("has", "words"),
     [

@@ -8,6 +8,7 @@ import subprocess
 import sys
 from argparse import Namespace
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 import yaml
@@ -31,7 +32,8 @@ GREETS = ("sh", "-c", f"echo {shlex.quote(GREETING)}")
 @pytest.fixture
 def sshd(sandbox):
     (sandbox / "far").mkdir()
-    server = Sshd(sandbox / "ssh", {"HOME": sandbox / "far", "TMUX_TMPDIR": sandbox / "far"})
+    path = f"{Path(shutil.which('tmux')).parent}:/usr/bin:/bin"
+    server = Sshd(sandbox / "ssh", {"HOME": sandbox / "far", "TMUX_TMPDIR": sandbox / "far", "PATH": path})
     yield server
     server.stop()
 
@@ -254,3 +256,30 @@ def test_a_cause_is_one_line_of_plain_text():
         "a", HostSettings(ssh=("a",)), 3, "banner\n\x1b]0;title\x07{0} \u202e[b]" + "x" * 999
     )
     assert str(failure).isprintable() and "{0} [b]" in str(failure) and len(str(failure)) <= 300
+
+
+@needs_sshd
+def test_a_hub_that_was_started_without_an_agent_uses_the_one_that_tmux_knows(
+    product, tmux, far_host, sandbox, monkeypatch
+):
+    far, agent_socket = far_host(over_ssh=True), sandbox / "agent"
+    monkeypatch.setenv("SSH_AUTH_SOCK", str(sandbox / "ended"))
+    tmux.new_session("me")
+    settings = far.settings
+    settings["ssh"].remove("-oIdentityAgent=none")
+    product.configure(tui={"hosts": {"build": settings}})
+    with subprocess.Popen(["ssh-agent", "-D", "-a", agent_socket], stdout=subprocess.DEVNULL) as agent:
+        try:
+            adding = ["env", f"SSH_AUTH_SOCK={agent_socket}", "ssh-add", far.sshd.folder / "user"]
+            wait_for(lambda: subprocess.run(adding, capture_output=True).returncode == 0, timeout=60)
+            subprocess.run(
+                ["ssh-keygen", "-qp", "-a1", "-P", "", "-N", "secret", "-f", adding[-1]], check=True
+            )
+            watch = product.watch()
+            assert "ssh-add" in watch.wait("host", state="attention", timeout=60)["reason"]
+
+            tmux("set-environment", "-t", "me", "SSH_AUTH_SOCK", agent_socket)
+            far.fork_engine()
+            wait_for(lambda: product.request("hosts")["hosts"][0]["state"] == "up", 60, watch.describe)
+        finally:
+            agent.terminate()

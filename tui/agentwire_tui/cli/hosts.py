@@ -1,6 +1,7 @@
 """`hosts`: lists the hosts, or removes one. hosts_add.py adds one."""
 
 import contextlib
+import json
 import time
 from argparse import Namespace
 from collections import Counter
@@ -9,18 +10,19 @@ from agentwire_tui.base.errors import Refused
 from agentwire_tui.base.paths import EnginePaths
 from agentwire_tui.cli import DONE, complain
 from agentwire_tui.cli.connection import connect
-from agentwire_tui.cli.printing import print_json_lines, print_table
+from agentwire_tui.cli.printing import print_json_lines, print_table, printable
 from agentwire_tui.config.hosts import HostSettings
 from agentwire_tui.config.load import load_config
 from agentwire_tui.configfile.problem import quoted, suggestion
 from agentwire_tui.protocol.client import Client
+from agentwire_tui.protocol.control import Subscribe
 from agentwire_tui.protocol.hosts import HostHealth, ListHosts
 from agentwire_tui.protocol.panes import ListPanes
 from agentwire_tui.protocol.wire import EngineUnavailable
 from agentwire_tui.text.durations import duration
 
 _HEADINGS = ("HOST", "STATE", "WHERE", "VERSION", "PANES", "")
-_RELOAD_SECONDS = 15.0
+_RELOAD_SECONDS = 30.0
 
 
 def run(paths: EnginePaths, arguments: Namespace) -> int:
@@ -71,33 +73,30 @@ def _remove(paths: EnginePaths, name: str) -> int:
     if not entry.exists:
         hint = f"; {suggestion(name, entry.all_names)}" if entry.all_names else ""
         raise Refused(f"{paths.config} has no host {quoted(name)}{hint}")
-    was_told = False
     with contextlib.ExitStack() as open_until_told:
-        client = None
+        linked = None
         with contextlib.suppress(EngineUnavailable, Refused):
             client = open_until_told.enter_context(connect(paths))
-            was_told = _state_of(client, entry.name) == "up"
+            if any((h["host"], h["state"]) == (entry.name, "up") for h in client.call(ListHosts())["hosts"]):
+                client.call(Subscribe())
+                linked = client
         HostEntry(paths.config, name).save(None)
-        was_told = was_told and client is not None and _await_removal(client, entry.name)
-    print(f"Removed {entry.name} from {paths.config}.")
+        was_told = linked is not None and _await_removal(linked, entry.name)
+    print(f"Removed {printable(entry.name)} from {paths.config}.")
     if not was_told:
         complain(
-            f"{entry.name} could not be told. If it has your triggers, it keeps them for up to 14 days, or "
-            "until you add it again and remove it while it can be reached."
+            f"{printable(entry.name)} could not be told. If it has your triggers, it keeps them for up to 14 "
+            "days, or until you add it again and remove it while it can be reached."
         )
     return DONE
 
 
-def _state_of(client: Client, name: str) -> str | None:
-    return next((host["state"] for host in client.call(ListHosts())["hosts"] if host["host"] == name), None)
-
-
 def _await_removal(client: Client, name: str) -> bool:
+    """Returns whether the engine has dropped the host in time. It says goodbye to the host as it does so."""
     deadline = time.monotonic() + _RELOAD_SECONDS
-    with contextlib.suppress(EngineUnavailable, Refused):
-        while _state_of(client, name) is not None:
-            if time.monotonic() > deadline:
-                return False
-            time.sleep(0.1)
-        return True
+    with contextlib.suppress(EngineUnavailable):
+        while (left := deadline - time.monotonic()) > 0 and (line := client.next_line(left)):
+            event = json.loads(line)
+            if event["type"] == "host" and event["host"] == name and event["removed"]:
+                return True
     return False

@@ -10,7 +10,7 @@ from pathlib import Path
 from agentwire_tui import __version__
 from agentwire_tui.base.errors import Refused
 from agentwire_tui.base.far_shell import INSTALL_FOLDER
-from agentwire_tui.base.paths import EnginePaths
+from agentwire_tui.base.paths import EnginePaths, find_tmux_socket
 from agentwire_tui.base.plurals import counted
 from agentwire_tui.cli import DONE
 from agentwire_tui.cli.printing import printable
@@ -48,6 +48,10 @@ def add_host(paths: EnginePaths, arguments: Namespace) -> int:
     _say(f"{name} works: agentwire-tui {version}, {panes}.")
     if facts.needs_shared:
         _say("No key lets us in, so it is linked only while your shared ssh connection to it is open.")
+    if not host.ssh and _socket_of(host) == paths.tmux_socket:
+        _say(
+            "It is the server that this command is for, so only other servers' dashboards list it as a host."
+        )
     if HostEntry(paths.config, name).save(fields):
         _say(f"Saved in {paths.config}. Name a pane there as TARGET@{name}.")
     else:
@@ -179,6 +183,10 @@ def _check(name: str, host: HostSettings) -> HostFacts:
             "  If you have no key yet, make one first: ssh-keygen\n"
             "Then run this command again."
         ) from None
+
+
+def _socket_of(host: HostSettings) -> Path:
+    return find_tmux_socket(host.socket_name, host.socket).expanduser().resolve()
 
 
 def _numbers(version: str) -> tuple[int, ...]:

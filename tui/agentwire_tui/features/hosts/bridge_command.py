@@ -40,6 +40,12 @@ def bridge_command(host: HostSettings, shared: bool = False) -> HostCommand:
     return product_command(host, ["bridge"], shared)
 
 
+def master_check_command(host: HostSettings) -> HostCommand:
+    """Returns a command that succeeds if the user's ControlMaster for the host runs. It does not log in."""
+    command = ssh_command(host, "", shared=True)
+    return command._replace(arguments=["ssh", "-Ocheck", *command.arguments[1:-1]])
+
+
 def product_command(host: HostSettings, words: Sequence[str], shared: bool = False) -> HostCommand:
     """Returns the command that runs `agentwire-tui WORDS` for the host's tmux server, and never asks.
 

@@ -9,10 +9,11 @@ from typing import NamedTuple, NoReturn
 from agentwire_tui.base.errors import Refused
 from agentwire_tui.base.topic import FaultHandler
 from agentwire_tui.config.hosts import HostSettings
-from agentwire_tui.features.hosts.bridge_command import bridge_command
+from agentwire_tui.features.hosts.bridge_command import bridge_command, master_check_command
 from agentwire_tui.features.hosts.hub.host import Host
 from agentwire_tui.features.hosts.hub.link import Link, LinkEnded, LinkFailed, NotSent
 from agentwire_tui.features.hosts.hub.link_process import LinkProcess
+from agentwire_tui.features.hosts.hub.ssh_agent import agent_environment
 from agentwire_tui.features.hosts.ssh_failure import (
     Failure,
     explain_exit,
@@ -24,6 +25,7 @@ from agentwire_tui.protocol.launch import START_SECONDS
 from agentwire_tui.protocol.link import ConfirmReceipt, FollowHost, OpenLink, Ping
 from agentwire_tui.protocol.wire import Json
 from agentwire_tui.text.controls import one_line
+from agentwire_tui.tmux.server import Tmux
 
 _OPENING_SECONDS = 300.0  # beyond the timeout, for a host that keeps talking and never gets to `ready`
 _AFTER_SLEEP_SECONDS = 5.0
@@ -48,6 +50,7 @@ class HubSide(NamedTuple):
     on_unlinked: Callable[[Host], None]
     on_fault: FaultHandler
     unread_by_clients: Callable[[float], int]
+    tmux: Tmux
 
 
 class HostConnection:
@@ -92,8 +95,11 @@ class _Attempt:
 
     async def _start_and_serve(self) -> Failure:
         host = self._host
+        command = bridge_command(self.settings, shared=self._is_shared)
+        if self.settings.ssh:
+            command.environment.update(await agent_environment(self._hub.tmux))
         try:
-            process = await LinkProcess.start(bridge_command(self.settings, shared=self._is_shared))
+            process = await LinkProcess.start(command)
         except (OSError, ValueError) as error:
             return explain_not_started(self.settings, error)
         link = Link(host.name, process, host.refuse, self._hub.unread_by_clients)
@@ -204,10 +210,8 @@ class _Attempt:
 
 async def _has_shared_connection(settings: HostSettings) -> bool:
     """Asks the user's ControlMaster, if there is one. Trying to use a missing one would be a second login."""
-    command = bridge_command(settings, shared=True)
-    command.arguments.insert(1, "-Ocheck")
     try:
-        process = await LinkProcess.start(command)
+        process = await LinkProcess.start(master_check_command(settings))
     except (OSError, ValueError):
         return False
     try:

@@ -99,6 +99,7 @@ class Hosts(Feature):
                     on_unlinked=self.unlinked.publish,
                     on_fault=self.context.faults.handler_for(f"linking to {host.name}"),
                     unread_by_clients=self._unread_by_clients,
+                    tmux=self.context.tmux,
                 )
                 self._first_attempts[host] = time.monotonic()
                 self._connections[host] = self.context.tasks.spawn(HostConnection(host, hub).run())

@@ -1,11 +1,12 @@
 """Tries a host with the command that a hub uses, which never asks."""
 
 import json
+import subprocess
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from agentwire_tui.config.hosts import HostSettings
-from agentwire_tui.features.hosts.bridge_command import bridge_command, product_command
+from agentwire_tui.features.hosts.bridge_command import bridge_command, master_check_command, product_command
 from agentwire_tui.features.hosts.setup.host_process import HostFailed, HostProcess
 from agentwire_tui.features.hosts.ssh_failure import Failure, explain_greeting
 from agentwire_tui.protocol.control import GetStatus, Stay, Stop
@@ -14,6 +15,7 @@ from agentwire_tui.protocol.wire import Json, encode
 from agentwire_tui.text.controls import one_line
 
 _ENGINE_SECONDS = 60.0  # the far engine may have to start
+_MASTER_SECONDS = 20.0
 _LONGEST_VERSION = 40
 
 
@@ -31,12 +33,9 @@ def check_host(name: str, host: HostSettings, seconds: float = _ENGINE_SECONDS) 
     try:
         return _check(name, host, seconds, shared=False)
     except HostFailed as error:
-        if error.failure.cause != "key":
+        if error.failure.cause != "key" or not _has_shared_connection(host):
             raise
-        try:
-            return _check(name, host, seconds, shared=True)
-        except HostFailed as second:
-            raise (error if second.failure.cause in ("key", "unreachable", "other") else second) from None
+    return _check(name, host, seconds, shared=True)
 
 
 def reach_engine(name: str, host: HostSettings, shared: bool, restart: bool) -> str:
@@ -64,6 +63,18 @@ def _ask_engine(name: str, host: HostSettings, shared: bool, request: Request[An
         if isinstance(request, Stop):
             _await_end(messages)
         return reply
+
+
+def _has_shared_connection(host: HostSettings) -> bool:
+    arguments, program, environment = master_check_command(host)
+    quiet: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
+    try:
+        done = subprocess.run(
+            arguments, executable=program, env=environment, timeout=_MASTER_SECONDS, **quiet
+        )
+    except subprocess.TimeoutExpired:
+        return False
+    return done.returncode == 0
 
 
 def _check(name: str, host: HostSettings, seconds: float, shared: bool) -> HostFacts:
