@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from agentwire_tui.config.load import Config
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.panes.pane import WatchedPane
-from agentwire_tui.protocol.events import Event, Overview
+from agentwire_tui.protocol.events import Delivery, Event, Overview
 from agentwire_tui.protocol.panes import Reason
 from agentwire_tui.protocol.router import Router
 from agentwire_tui.protocol.server import Peer
@@ -38,6 +38,10 @@ class Feature:
     def initial_events(self) -> Iterable[Event]:
         """Returns the events that tell a new client of its present state, before `ready`."""
         return ()
+
+    def awaited_message(self, id: str) -> Delivery | None:
+        """Returns the finished message that a new client asks for, if it is one of its own."""
+        return None
 
     def add_to_overview(self, overview: Overview) -> None:
         """Fills in its own fields of the `overview` event."""

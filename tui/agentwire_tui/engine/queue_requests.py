@@ -3,10 +3,17 @@
 import asyncio
 
 from agentwire_tui.base.errors import Refused
-from agentwire_tui.delivery.message import HIDDEN, DeliveryVerdict, Message, MessageRejected, checked_text
+from agentwire_tui.delivery.message import DeliveryVerdict, Message, MessageRejected
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.queues.message_table import QueuedMessage
-from agentwire_tui.engine.queues.sender import sending_agent
+from agentwire_tui.engine.queues.request_fields import (
+    apply_edit,
+    checked_priority,
+    checked_step,
+    name_sender,
+    new_message,
+    panes_of_draft,
+)
 from agentwire_tui.protocol.queue import (
     CancelMessage,
     ComposerReply,
@@ -27,12 +34,10 @@ from agentwire_tui.protocol.queue import (
 )
 from agentwire_tui.protocol.router import Router
 from agentwire_tui.protocol.server import Peer
-from agentwire_tui.protocol.wire import LARGEST_PRIORITY, Json, encode
+from agentwire_tui.protocol.wire import Json, encode
 from agentwire_tui.text.controls import without_controls
 
 _LONGEST_DRAFT = 256 << 10
-_LONGEST_SOURCE = 100
-_LONGEST_ID = 32
 _MOST_FORECASTS = 200
 
 
@@ -56,16 +61,7 @@ class QueueRequests:
         router.add(SaveDraft, self._save_draft)
 
     async def _send_message(self, request: SendMessage) -> MessageReply:
-        message = Message(
-            checked_text(request.text),
-            _checked_priority(request.priority),
-            request.when,
-            source=without_controls(request.source)[:_LONGEST_SOURCE],
-            forced=request.force,
-            by_hand=request.by_hand,
-        )
-        if request.id is not None:
-            message.id = _checked_id(request.id)
+        message = new_message(request)
         async with self._in_order:
             if known := self._delivery.messages.by_id.get(message.id):
                 return {"delivery": known.event()}
@@ -73,9 +69,7 @@ class QueueRequests:
             if request.server not in (None, pane.server):
                 raise Refused(f"tmux has restarted, and {pane.id} is another pane now")
             await self._delivery.address(message, pane)
-            sender = sending_agent(self._panes.by_id, request.from_pane, request.from_pid)
-            if sender and message.source == "user":
-                message.source = f"agent:{sender.listed.mention}"[:_LONGEST_SOURCE]
+            sender = name_sender(message, request, self._panes.by_id)
             if request.for_reply and not message.agent:
                 raise Refused(f"{pane.listed.mention} runs no agent, so no reply would come; use `send`")
             if request.for_password and not message.secret:
@@ -118,17 +112,8 @@ class QueueRequests:
         return await self._saved(queued)
 
     async def _edit_message(self, request: EditMessage) -> MessageReply:
-        queued, text = self._waiting(request.id), request.text
-        message = queued.message
-        text = message.text if text in (None, message.shown_text) else checked_text(text or "")
-        if text != message.text and message.text != message.shown_text and HIDDEN in text:
-            raise Refused(f"{HIDDEN} stands for a secret that is not shown; write it again, or take that out")
-        priority = message.priority if request.priority is None else _checked_priority(request.priority)
-        self._delivery.check_room(len(text) - len(message.text))
-        if text != message.text:
-            message.forced, message.stage = False, "new"
-            message.by_hand = request.by_hand
-        message.text, message.priority, message.when = text, priority, request.when or message.when
+        queued = self._waiting(request.id)
+        apply_edit(queued.message, request, self._delivery.check_room)
         return await self._saved(queued)
 
     async def _hold_for_edit(self, request: HoldForEdit, peer: Peer) -> None:
@@ -136,9 +121,7 @@ class QueueRequests:
 
     async def _move_message(self, request: MoveMessage) -> MessageReply:
         queued = self._waiting(request.id)
-        if request.step not in (1, -1):
-            raise Refused("`step` must be 1 or -1")
-        await self._delivery.move(queued, request.step)
+        await self._delivery.move(queued, checked_step(request.step))
         return {"delivery": queued.event()}
 
     async def _forecast_delivery(self, request: ForecastDelivery) -> ForecastReply:
@@ -146,7 +129,7 @@ class QueueRequests:
         if len(targets) > _MOST_FORECASTS or not all(isinstance(target, str) for target in targets):
             raise Refused(f"`targets` must be a list of at most {_MOST_FORECASTS} names")
         text = without_controls(request.text).rstrip() or "text"
-        priority = _checked_priority(request.priority)
+        priority = checked_priority(request.priority)
         return {
             "forecasts": [
                 await self._forecast(t, Message(text, priority, when, by_hand=request.by_hand))
@@ -167,8 +150,7 @@ class QueueRequests:
             raise Refused("the store cannot be written, so the draft was not kept")
 
     async def _is_for_password(self, draft: Json) -> bool:
-        targets = draft.get("targets")
-        ids = [t.get("pane") for t in targets if isinstance(t, dict)] if isinstance(targets, list) else []
+        ids = panes_of_draft(draft)
         for pane in list(self._panes.by_id.values()):
             if pane.id in ids and await self._delivery.asks_for_password(pane):
                 return True
@@ -202,15 +184,3 @@ class QueueRequests:
         if message.verdict.status == "injecting" or (message.typed and not may_be_typed):
             raise Refused(f"message {message.id} is being typed already")
         return queued
-
-
-def _checked_id(id: str) -> str:
-    if not (id.isascii() and id.isalnum() and len(id) <= _LONGEST_ID):
-        raise Refused(f"`id` must be up to {_LONGEST_ID} letters and digits")
-    return id
-
-
-def _checked_priority(priority: int) -> int:
-    if abs(priority) > LARGEST_PRIORITY:
-        raise Refused(f"`priority` must be between -{LARGEST_PRIORITY} and {LARGEST_PRIORITY}")
-    return priority

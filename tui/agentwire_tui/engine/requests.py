@@ -108,6 +108,8 @@ class EngineRequests:
         for feature in self._features:
             with self._context.faults.guard("greeting a client"):
                 present += feature.initial_events()
+                if awaited_message and (finished := feature.awaited_message(awaited_message)):
+                    present.append(finished)
         events.welcome(subscriber, [*present, *events.sticky, ready])
 
     async def _list_panes(self, request: ListPanes) -> PanesReply:

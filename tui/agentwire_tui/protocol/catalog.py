@@ -13,6 +13,7 @@ from agentwire_tui.protocol import (
     lab,
     link,
     link_chat,
+    link_messages,
     panes,
     portal,
     queue,
@@ -43,6 +44,7 @@ REQUEST_MODULES = {
     "Chat": chat,
     "Hosts": hosts,
     "Between a hub and a host": link,
+    "Handing messages to a host": link_messages,
     "Chat and ports between a hub and a host": link_chat,
     "Going to a far pane": jump,
 }

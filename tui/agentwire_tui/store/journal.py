@@ -85,10 +85,15 @@ class Journal:
                         "UPDATE journal SET entry = ? WHERE id = ?", (json.dumps(fields), entry.id)
                     )
 
-    def keep(self, values: Mapping[str, object]) -> bool:
-        """Stores values by key, where None removes one. Returns False if the store is only in memory."""
+    def keep(self, values: Mapping[str, object], drops_secrets: bool = False) -> bool:
+        """Stores values by key, where None removes one. Returns False if the store is only in memory.
+
+        `drops_secrets` also erases their earlier versions from the files.
+        """
         with self._database.durably():
             self.put(values)
+        if drops_secrets:
+            self._database.empty_wal()
         return not self._database.in_memory
 
     def put(self, values: Mapping[str, object]) -> None:

@@ -1,10 +1,35 @@
 """Finds the pane that a person means by a name. Names match exactly, and an ambiguous one is refused."""
 
 from collections.abc import Collection
+from typing import Protocol, TypeVar
 
 from agentwire_tui.base.errors import Refused
 from agentwire_tui.engine.panes.naming import window_name
 from agentwire_tui.engine.panes.pane import WatchedPane
+from agentwire_tui.tmux.listing import ListedPane
+
+
+class _Status(Protocol):
+    @property
+    def is_agent(self) -> bool: ...
+
+
+class NamedPane(Protocol):
+    """What it takes to find a pane by name: a `WatchedPane`, or what a hub last knew of a far one."""
+
+    @property
+    def id(self) -> str: ...
+    @property
+    def listed(self) -> ListedPane: ...
+    @property
+    def in_tmux(self) -> bool: ...
+    @property
+    def wrap_name(self) -> str | None: ...
+    @property
+    def status(self) -> _Status: ...
+
+
+PaneT = TypeVar("PaneT", bound=NamedPane)
 
 
 class NoSuchPane(Refused):
@@ -17,7 +42,7 @@ class NoSuchPane(Refused):
         self.target = target
 
 
-def find_target(target: str, panes: Collection[WatchedPane]) -> WatchedPane:
+def find_target(target: str, panes: Collection[PaneT]) -> PaneT:
     """Returns the pane that a target names, or the one agent or pane of the session or window that it names.
 
     Ids, labels, sessions and `wrap` names come before the names of windows and panes.
@@ -45,14 +70,14 @@ def answers_to(pane: WatchedPane, target: str) -> bool:
     return bool(_by_address(target, [pane]) or _by_name(target, [pane]))
 
 
-def described(pane: WatchedPane) -> str:
+def described(pane: NamedPane) -> str:
     """Returns `auth (work:1.0, %3)`, or `work:1.0 (%3)` for a pane that the user has not named."""
     listed = pane.listed
     place = listed.id if listed.mention == listed.label else f"{listed.label}, {listed.id}"
     return f"{listed.mention} ({place})"
 
 
-def _by_address(target: str, panes: Collection[WatchedPane]) -> list[WatchedPane]:
+def _by_address(target: str, panes: Collection[PaneT]) -> list[PaneT]:
     addressed = [(pane, pane.listed.addresses if pane.in_tmux else []) for pane in panes]
     named = [p for p, addresses in addressed if p.id == target or any(a.label == target for a in addresses)]
     in_session = [p for p, addresses in addressed if any(a.session == target for a in addresses)]
@@ -65,9 +90,9 @@ def _by_address(target: str, panes: Collection[WatchedPane]) -> list[WatchedPane
     return candidates
 
 
-def _by_name(target: str, panes: Collection[WatchedPane]) -> list[WatchedPane]:
+def _by_name(target: str, panes: Collection[PaneT]) -> list[PaneT]:
     """Returns the candidates of each window of that name, and the panes that have the name themselves."""
-    windows: dict[str, list[WatchedPane]] = {}
+    windows: dict[str, list[PaneT]] = {}
     single = []
     for pane in panes:
         listed, name = pane.listed, window_name(pane.listed)
@@ -83,13 +108,13 @@ def _by_name(target: str, panes: Collection[WatchedPane]) -> list[WatchedPane]:
     return [*single, *(pane for group in windows.values() for pane in _agents_first(group))]
 
 
-def _agents_first(group: list[WatchedPane]) -> list[WatchedPane]:
+def _agents_first(group: list[PaneT]) -> list[PaneT]:
     return [pane for pane in group if pane.status.is_agent] or group
 
 
-def _ambiguous(target: str, candidates: Collection[WatchedPane]) -> Refused:
+def _ambiguous(target: str, candidates: Collection[NamedPane]) -> Refused:
     return Refused(f"{target!r} could be any of: {_names(candidates)}")
 
 
-def _names(panes: Collection[WatchedPane]) -> str:
+def _names(panes: Collection[NamedPane]) -> str:
     return ", ".join(map(described, panes))

@@ -2,12 +2,13 @@
 
 import asyncio
 import time
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
+from typing import Protocol
 
 from agentwire_tui.delivery.message import DeliveryVerdict, Message
 from agentwire_tui.protocol.events import Delivery
 from agentwire_tui.store.messages import JsonRow
-from agentwire_tui.store.store import Store
 from agentwire_tui.text.redact.lines import redact
 from agentwire_tui.tmux.listing import PaneName
 
@@ -57,10 +58,17 @@ class QueuedMessage:
         )
 
 
+class MessageRows(Protocol):
+    """Where a table's messages are stored. See `Store`."""
+
+    async def deliveries(self) -> list[JsonRow]: ...
+    async def save_deliveries(self, changes: Mapping[str, JsonRow | None], drops_secrets: bool) -> bool: ...
+
+
 class MessageTable:
     """Every queued or recently finished message, and which of them have yet to be saved."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: MessageRows) -> None:
         self._store = store
         self.by_id: dict[str, QueuedMessage] = {}
         self._unsaved: set[str] = set()

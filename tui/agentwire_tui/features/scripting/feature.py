@@ -35,7 +35,7 @@ from agentwire_tui.triggers.syntax import BadPattern, parse
 
 _CHECK_SECONDS = 0.1
 _MOST_TARGETS = 200
-_MOST_WAITS = 1000  # of one client
+MOST_WAITS = 1000  # of one client
 _FAULT = Verdict("failed", "the engine met a fault; `agentwire-tui doctor` names its log")
 
 
@@ -76,7 +76,7 @@ class ScriptingFeature(Feature):
     async def _wait_for(self, request: WaitFor, peer: Peer) -> WaitReply:
         context, pattern = self.context, request.pattern
         if pattern is not None:
-            _check_pattern(pattern)
+            check_pattern(pattern)
         self._check_room(peer)
         panes = await self._panes_named(request.targets)
         if own := next((pane for pane in panes if pane.id == request.from_pane), None):
@@ -126,8 +126,8 @@ class ScriptingFeature(Feature):
         return list(dict.fromkeys(map(self.context.panes.addressed_by, targets)))
 
     def _check_room(self, peer: Peer) -> None:
-        if len(self._tasks[peer]) >= _MOST_WAITS:
-            raise Refused(f"a client may have at most {_MOST_WAITS} waits")
+        if len(self._tasks[peer]) >= MOST_WAITS:
+            raise Refused(f"a client may have at most {MOST_WAITS} waits")
 
     async def _begin(self, waits: Sequence[Wait], peer: Peer) -> WaitReply:
         """Checks each wait once, and follows it from there. The tasks start after the reply has gone out."""
@@ -162,7 +162,7 @@ def _progress(wait: Wait, verdict: Verdict) -> WaitProgress:
     )
 
 
-def _check_pattern(pattern: str) -> None:
+def check_pattern(pattern: str) -> None:
     if not pattern:
         raise Refused("the pattern is empty")
     try:

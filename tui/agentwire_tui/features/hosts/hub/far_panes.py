@@ -1,12 +1,10 @@
-"""Follows each host's panes, prompts and queue, and emits their changes as this engine's own events."""
+"""Follows each host's panes and prompts, and emits their changes as this engine's own events."""
 
-import contextlib
 import time
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import partial
 
-from agentwire_tui.base.errors import Refused
 from agentwire_tui.base.topic import Topic
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.feature import Feature
@@ -17,7 +15,6 @@ from agentwire_tui.features.hosts.hub.incoming import BadMessage
 from agentwire_tui.protocol.events import (
     SERIALS_PER_RUN,
     Activity,
-    Delivery,
     Event,
     Overview,
     Pane,
@@ -26,9 +23,7 @@ from agentwire_tui.protocol.events import (
     PromptClosed,
     Ready,
 )
-from agentwire_tui.protocol.queue import ListQueue
 
-_UNFINISHED = ("queued", "held", "injecting")
 _LONGEST_SERVER_NAME = 200
 
 
@@ -39,7 +34,6 @@ class _Present:
     tmux_server: str | None = None
     panes: dict[str, Pane] = field(default_factory=dict)
     prompts: dict[str, Prompt] = field(default_factory=dict)
-    deliveries: dict[str, Delivery] = field(default_factory=dict)
 
 
 class FarPanes(Feature):
@@ -61,14 +55,12 @@ class FarPanes(Feature):
         hosts.accept(Prompt, self._on_prompt)
         hosts.accept(PromptChanged, self._on_prompt_changed)
         hosts.accept(PromptClosed, self._on_prompt_closed)
-        hosts.accept(Delivery, self._on_delivery)
         hosts.accept(Activity, self._on_activity)
 
     def initial_events(self) -> Iterable[Event]:
         for host in self._hosts:
             yield from host.panes.values()
             yield from host.prompts.values()
-            yield from host.deliveries.values()
 
     def restore(self, host: Host, panes: Iterable[Pane]) -> None:
         """Lists the panes that an earlier run has known, for a host that has not been up in this one."""
@@ -88,10 +80,6 @@ class FarPanes(Feature):
 
     def _on_removed(self, host: Host) -> None:
         self._drop_panes(host, list(host.panes))
-        for delivery in list(host.deliveries.values()):
-            self._lose_track_of(
-                host, delivery, f"{host.name} has left the config; it stays in the queue there"
-            )
 
     def _present_of(self, host: Host) -> _Present | None:
         """Returns what the host is describing, or None if it is up. Raises `BadMessage` if it is neither."""
@@ -127,15 +115,6 @@ class FarPanes(Feature):
             self._on_pane(host, pane)
         for prompt in present.prompts.values():
             self._on_prompt(host, prompt)
-        for delivery in present.deliveries.values():
-            self._on_delivery(host, delivery)
-        for id in host.deliveries.keys() - present.deliveries.keys():
-            try:
-                self._holdings[host].admit(id, host.deliveries[id])
-            except BadMessage:
-                self._lose_track_of(host, host.deliveries[id], f"{host.name} lists too many messages")
-        if ended := host.deliveries.keys() - present.deliveries.keys():
-            self.context.tasks.spawn(self._learn_outcomes(host, ended))
         self._hosts.came_up.publish(host)
 
     def _on_pane(self, host: Host, pane: Pane) -> None:
@@ -186,40 +165,10 @@ class FarPanes(Feature):
         _require_up(host)
         self._close_prompt(host, closed["pane"])
 
-    def _on_delivery(self, host: Host, delivery: Delivery) -> None:
-        id, present = delivery["id"], self._present_of(host)
-        self._holdings[host].admit(id, delivery)
-        if present:
-            present.deliveries[id] = delivery
-        elif host.deliveries.get(id) != delivery:
-            self._set_delivery(host, delivery)
-
     def _on_activity(self, host: Host, activity: Activity) -> None:
         _require_up(host)
         if printed := {id: size for id, size in activity["panes"].items() if id in host.panes}:
             self._emit({**activity, "panes": printed})
-
-    async def _learn_outcomes(self, host: Host, ids: set[str]) -> None:
-        """Asks how the messages have ended that left the host's queue while the link was down."""
-        with contextlib.suppress(Refused):  # the next link asks again
-            listed = {
-                delivery["id"]: delivery for delivery in (await host.forward(ListQueue()))["deliveries"]
-            }
-            for id in ids & host.deliveries.keys():
-                if id in listed and listed[id]["status"] not in _UNFINISHED:
-                    self._set_delivery(host, listed[id])
-                else:
-                    self._lose_track_of(host, host.deliveries[id], f"{host.name} no longer knows of it")
-
-    def _lose_track_of(self, host: Host, delivery: Delivery, reason: str) -> None:
-        self._set_delivery(host, {**delivery, "time": time.time(), "status": "unconfirmed", "reason": reason})
-
-    def _set_delivery(self, host: Host, delivery: Delivery) -> None:
-        host.deliveries[delivery["id"]] = delivery
-        if delivery["status"] not in _UNFINISHED:
-            del host.deliveries[delivery["id"]]
-            self._release(host, "delivery", delivery["id"])
-        self._emit(delivery)
 
     def _move_times(self, host: Host, seconds: float) -> None:
         """Keeps the waiting times right after this machine's clock has been set."""

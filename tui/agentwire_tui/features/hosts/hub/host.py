@@ -3,6 +3,7 @@
 import asyncio
 import itertools
 import time
+from math import inf
 from typing import Any, cast, get_args
 
 from agentwire_tui.base.errors import Refused
@@ -13,7 +14,7 @@ from agentwire_tui.features.hosts.hub.backoff import Backoff
 from agentwire_tui.features.hosts.hub.clock import HostClock
 from agentwire_tui.features.hosts.hub.incoming import BadMessage, IncomingReader
 from agentwire_tui.features.hosts.hub.link import Link, NotSent, ReplyLost
-from agentwire_tui.protocol.events import Delivery, Pane, Prompt
+from agentwire_tui.protocol.events import Pane, Prompt
 from agentwire_tui.protocol.hosts import HostHealth, HostState
 from agentwire_tui.protocol.link import ClientLeft, Forward, Forwarded
 from agentwire_tui.protocol.request import ReplyT, Request
@@ -46,7 +47,6 @@ class Host:
         self.tmux_server: str | None = None
         self.panes: dict[str, Pane] = {}
         self.prompts: dict[str, Prompt] = {}  # by pane
-        self.deliveries: dict[str, Delivery] = {}  # the unfinished ones in its own queue
         self.clients: dict[Peer, int] = {}  # the numbers of those that have sent a request over this link
         self._client_numbers = itertools.count(1)
         self._refusal_warnings = RateLimit(3, 60)
@@ -96,10 +96,13 @@ class Host:
         if self._refusal_warnings.allows():
             self.warn(f"{self.name} has sent {what}, which was refused")
 
-    async def forward(self, request: Request[ReplyT], peer: Peer | None = None) -> ReplyT:
+    async def forward(
+        self, request: Request[ReplyT], peer: Peer | None = None, within: float = inf
+    ) -> ReplyT:
         """Has the host carry out a client's request, or with no `peer` our own, and returns the reply.
 
-        The request's ids and times must be the host's. Raises `NotSent`, `ReplyLost` or `Refused`.
+        The request's ids and times must be the host's. If it takes longer to get there than `within` or the
+        host's `timeout`, it is not carried out. Raises `NotSent`, `ReplyLost` or `Refused`.
         """
         if peer:
             peer.expect_slow_reply()
@@ -111,7 +114,7 @@ class Host:
         self._check_capability(request)
         if peer and peer not in self.clients:
             self.clients[peer] = next(self._client_numbers)
-        deadline = self.clock.to_theirs(time.time()) + self.settings.timeout
+        deadline = self.clock.to_theirs(time.time()) + min(within, self.settings.timeout)
         forward = Forward(client=self.clients[peer] if peer else 0, sent=request.to_wire(), deadline=deadline)
         forwarded: Forwarded = await self.call(forward)
         return self.read_reply(request, forwarded["reply"])

@@ -14,11 +14,13 @@ from agentwire_tui.features.hosts.hub.clock import HostClock
 from agentwire_tui.features.hosts.hub.incoming_rules import FALLBACKS, ONE_LINE_FIELDS, RULES
 from agentwire_tui.protocol import events
 from agentwire_tui.protocol.host_names import on_host
+from agentwire_tui.protocol.record import RecordedOutput
 
 T = TypeVar("T")
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _CONTROL_BUT_SGR = re.compile(r"(\x1b\[[0-9;:]{0,100}m)|[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
 _LINE_BREAK = re.compile(r"[\t\n\u2028\u2029]")
 _LARGEST_NUMBER = 2**53
 _MOST_VALUES = 300_000  # in the lists and objects of one message
@@ -132,6 +134,9 @@ def _object_reader(kind: type) -> _Read:
         read = _field_reader(kind, name, annotation)
         if (kind, name) == (events.Preview, "rows"):
             read = _container_reader(list, [_read_styled_row])
+        elif (kind, name) == (RecordedOutput, "events"):
+            parts = [_reader_of(float), _read_text, _read_output]
+            read = _container_reader(list, [_container_reader(tuple, parts)])
         fields.append((name, is_optional, read, _conversion(kind, name, annotation, is_about_pane)))
     rules = RULES.get(kind.__name__, {})
 
@@ -189,6 +194,11 @@ def _read_open_value(reader: IncomingReader, value: Any, depth: int = 0) -> Any:
 def _read_text(reader: IncomingReader, text: Any) -> str:
     """Keeps the text's length, since other fields hold positions in it."""
     return _CONTROL.sub("\ufffd", _checked(text, type(text) is str))
+
+
+def _read_output(reader: IncomingReader, output: Any) -> str:
+    """Keeps a recording's escapes. They are played on a screen in memory, and saved as JSON."""
+    return _SURROGATE.sub("\ufffd", _checked(output, type(output) is str))
 
 
 def _read_styled_row(reader: IncomingReader, row: Any) -> str:

@@ -8,7 +8,7 @@ from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.feature import Feature
 from agentwire_tui.features.hosts.hub.host import Host
 from agentwire_tui.features.hosts.hub.hosts import Hosts
-from agentwire_tui.features.hosts.hub.targets import by_host, locate, with_hints
+from agentwire_tui.features.hosts.hub.targets import locate, with_hints
 from agentwire_tui.protocol import automation, panes, review, scripting
 from agentwire_tui.protocol.control import Subscribe
 from agentwire_tui.protocol.events import Preview
@@ -16,16 +16,14 @@ from agentwire_tui.protocol.link import ForClient
 from agentwire_tui.protocol.panes import ListPanes, ListPrompts, PanesReply, PromptsReply
 from agentwire_tui.protocol.request import Request
 from agentwire_tui.protocol.router import Router
-from agentwire_tui.protocol.scripting import FindPanes, FoundPanesReply
 from agentwire_tui.protocol.server import Peer
 
 Next = Callable[[Any], Awaitable[Any]]
 
-_FIRST_ATTEMPT_SECONDS = 5.0
+FIRST_ATTEMPT_SECONDS = 5.0
 # These need nothing but the host's name taken off their `target`.
 _BY_TARGET: tuple[type[Request[Any]], ...] = (
     panes.ExplainPane,
-    panes.AnswerPrompt,
     panes.RevealOptions,
     panes.SwitchTab,
     panes.InterruptAgent,
@@ -49,7 +47,6 @@ class Routing(Feature):
         for kind in _BY_TARGET:
             router.wrap(kind, self._by_target)
         router.wrap(panes.GetHitContext, partial(self.by_id, "recording"))
-        router.wrap(FindPanes, self._find_panes)
         router.wrap(Subscribe, self._subscribe)
         router.wrap(ListPanes, self._list_panes)
         router.wrap(ListPrompts, self._list_prompts)
@@ -69,25 +66,17 @@ class Routing(Feature):
         async with with_hints(self._hosts, peer):
             return await near(request)
 
-    async def _find_panes(self, request: FindPanes, peer: Peer, near: Next) -> FoundPanesReply:
-        found: list[str] = []
-        for host, targets in (await by_host(self._hosts, request.targets)).items():
-            async with with_hints(self._hosts, peer):
-                part = FindPanes(targets=targets)
-                found += (await (host.forward(part, peer) if host else near(part)))["panes"]
-        return {"panes": found}
-
     async def _subscribe(self, request: Subscribe, peer: Peer, near: Next) -> None:
         self._hosts.connect()
         await near(request)
 
     async def _list_panes(self, request: ListPanes, peer: Peer, near: Next) -> PanesReply:
-        await self._hosts.wait_until_tried(peer, _FIRST_ATTEMPT_SECONDS)
+        await self._hosts.wait_until_tried(peer, FIRST_ATTEMPT_SECONDS)
         ours = (await near(request))["panes"]
         return {"panes": [*ours, *(pane for host in self._hosts for pane in host.panes.values())]}
 
     async def _list_prompts(self, request: ListPrompts, peer: Peer, near: Next) -> PromptsReply:
-        await self._hosts.wait_until_tried(peer, _FIRST_ATTEMPT_SECONDS)
+        await self._hosts.wait_until_tried(peer, FIRST_ATTEMPT_SECONDS)
         ours = (await near(request))["prompts"]
         theirs = [prompt for host in self._hosts for prompt in host.prompts.values()]
         return {"prompts": sorted([*ours, *theirs], key=lambda prompt: prompt["time"])}

@@ -22,7 +22,6 @@ class FarStatus(Feature):
     async def _get_status(self, request: GetStatus, peer: Peer, near: Next) -> StatusReply:
         status = await near(request)
         for host in self._hosts:
-            status["queued"] += len(host.deliveries)
             if host.is_up:
                 for name, count in count_panes(host.panes.values()).items():
                     status[name] += count

@@ -3,6 +3,8 @@
 import contextlib
 import difflib
 from collections.abc import AsyncIterator, Sequence
+from itertools import groupby
+from operator import itemgetter
 
 from agentwire_tui.base.errors import Refused
 from agentwire_tui.engine.panes.targets import NoSuchPane
@@ -26,15 +28,12 @@ async def locate(hosts: Hosts, target: str) -> tuple[Host | None, str]:
     return hosts.find(target)
 
 
-async def by_host(hosts: Hosts, targets: Sequence[str]) -> dict[Host | None, list[str]]:
-    """Groups targets by their hosts. An invalid list is left whole, for the near handler to refuse."""
+async def by_host(hosts: Hosts, targets: Sequence[str]) -> list[tuple[Host | None, list[str]]]:
+    """Splits targets into runs of one host each. An invalid list is left for the near handler to refuse."""
     if not (0 < len(targets) <= MOST_TARGETS and all(isinstance(target, str) for target in targets)):
-        return {None: list(targets)}
-    groups: dict[Host | None, list[str]] = {}
-    for target in targets:
-        host, there = await locate(hosts, target)
-        groups.setdefault(host, []).append(there)
-    return groups
+        return [(None, list(targets))]
+    located = [await locate(hosts, target) for target in targets]
+    return [(host, [there for _, there in run]) for host, run in groupby(located, itemgetter(0))]
 
 
 @contextlib.asynccontextmanager

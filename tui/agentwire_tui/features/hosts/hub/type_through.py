@@ -86,9 +86,9 @@ class FarTypeThrough(Feature):
 
 
 async def _send_keys(host: Host, request: TypeThrough, peer: Peer, pressed_at: float) -> None:
-    if time.monotonic() - pressed_at > _KEY_SECONDS:
+    if (left := pressed_at + _KEY_SECONDS - time.monotonic()) <= 0:
         raise Refused(f"{host.name} is too slow, so the last keys were not sent")
-    await host.forward(request, peer)
+    await host.forward(request, peer, within=left)
 
 
 async def _give_back(host: Host, pane: str, peer: Peer) -> None:

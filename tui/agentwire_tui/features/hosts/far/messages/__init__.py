@@ -1,0 +1,1 @@
+"""Takes the messages that hubs hand over, and tells the hubs how to address each pane."""
