@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from typing import get_type_hints
 
 from agentwire_tui.base.errors import Refused
 from agentwire_tui.delivery import addressee
@@ -15,8 +16,6 @@ from agentwire_tui.features.hosts.addressees import is_asking, tie
 from agentwire_tui.features.hosts.far.hubs import Hubs
 from agentwire_tui.features.hosts.far.linked_hub import LinkedHub
 from agentwire_tui.features.hosts.far.messages.receipts import Receipts
-from agentwire_tui.features.hosts.hub.clock import HostClock
-from agentwire_tui.features.hosts.hub.incoming import BadMessage, IncomingReader
 from agentwire_tui.protocol.events import DeliveryStatus, Event
 from agentwire_tui.protocol.link_messages import (
     Addressee,
@@ -28,6 +27,8 @@ from agentwire_tui.protocol.link_messages import (
 )
 from agentwire_tui.protocol.queue import SendMessage
 from agentwire_tui.protocol.router import Router
+
+_ADDRESSEE_FIELDS = get_type_hints(Addressee)
 
 
 class MessageIntake(Feature):
@@ -100,10 +101,10 @@ def _message_in(request: HandOver) -> Message:
     fields = {name: getattr(request, name) for name in ("id", "text", "priority", "when", "force", "by_hand")}
     message = new_message(SendMessage(source=request.source, **fields))
     message.created = min(request.created, time.time())
-    try:
-        tie(message, IncomingReader("", HostClock()).read(Addressee, request.addressee))
-    except BadMessage as error:
-        raise Refused(f"in `addressee`, {error}") from None
+    for name, kind in _ADDRESSEE_FIELDS.items():
+        if name not in request.addressee or not isinstance(request.addressee.get(name), kind):
+            raise Refused(f"in `addressee`, `{name}` is missing or of the wrong kind")
+    tie(message, request.addressee)
     return message
 
 
