@@ -115,6 +115,9 @@ tui:
   # Off unless you switch them on.
   # ttsr: true  # stream rules, and consent to those of every project: docs/guide/stream-rules.md
   # portal: true  # AgentWire's WebSocket: docs/reference/portal.md
+  # hosts:  # other machines and tmux servers; `agentwire-tui hosts add` writes these: docs/guide/hosts.md
+  #   build: {ssh: me@build.example.com}
+  #   work: {socket_name: work}
   # away: {announce: true}  # speak or send finished turns: docs/guide/away.md
   # harold: true  # Harold's gRPC server
   # telegram: {bot_token: 'keyring:agentwire:telegram', allowed_users: [12345678]}  # docs/guide/away.md

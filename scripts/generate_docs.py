@@ -20,6 +20,7 @@ from agentwire_tui.agents.pattern import SafePattern
 from agentwire_tui.agents.profile import Profile
 from agentwire_tui.cli.grammar import COMMANDS
 from agentwire_tui.config.chat import BOT_ACCOUNTS, BotSettings
+from agentwire_tui.config.hosts import HostSettings
 from agentwire_tui.config.rule_settings import RuleSettings
 from agentwire_tui.config.settings import Settings
 from agentwire_tui.config.themes import ThemeColours
@@ -285,6 +286,7 @@ TABLES = {
     "agents": agents,
     "settings": lambda: keys_table(Settings),
     "bots": bots,
+    "host": lambda: keys_table(HostSettings),
     "theme": lambda: keys_table(ThemeColours),
     "profile": lambda: keys_table(Profile),
     "actions": actions,
