@@ -89,26 +89,28 @@ def test_going_to_a_far_pane(product, tmux, far_host, terminals, over_ssh):
     (window,) = shown(tmux)
     assert tmux("list-windows", "-F", "#{window_name}", "-t", "home").split()[1:] == ["@build"]
     shows_once(window, 1)
-    tmux.keys(window, "C-b", "d")
+    far.tmux("detach-client", "-s", "job")
     wait_for(lambda: shown(tmux) == [near.pane] and shown(far.tmux) == [theirs])
     assert settings_of(far.tmux) == before
 
-    far.tmux("select-window", "-t", job.pane)  # so that the user's own attach begins on a line that has fired
+    far.tmux("new-window", "-t", "job:", "cat")  # an empty screen, in case the host is slow to name the client
     line = attach_line(far.tmux, "job")
     own = tmux.new_session("own")
     watch.wait_for_pane(own)
     tmux.type_line(own, shlex.join(["ssh", "-t", *far.sshd.arguments, line]) if over_ssh else line)
     wait_for(lambda: "attached to the tmux of build" in str(product.request("explain", target=own)))
     shows_once(own, 2)
-    tmux.keys(own, "C-b", "d")
+    far.tmux("detach-client", "-s", "job")
     tmux.wait_for_screen(own, r"detached(?s:.*)\$")
     tmux.type_line(own, "echo FENCE-$((1+2)).")
     assert watch.wait("hit", text="FENCE-3.")["pane"] == own
 
-    if not over_ssh:  # a tmux that is no host's is still searched, with what it shows at once
+    if not over_ssh:  # a tmux that is no host's is left unread only until the host has said so
+        earlier = len(watch.of("pane"))
         terminals.new_session("other", "echo FENCE-4.; cat")
         tmux.type_line(own, attach_line(terminals, "other"))
         assert watch.wait("hit", text="FENCE-4.")["pane"] == own
+        assert "ignored" in [each["watching"] for each in watch.of("pane")[earlier:] if each["pane"] == own]
 
 
 def client(pid, ports=(50000, 22), size=(120, 40), login_age=100.0, window_id=None):

@@ -105,8 +105,11 @@ class PlanModal(Modal):
                 reply = await self.services.engine.call(request)
             except (Refused, EngineUnavailable) as error:
                 self._sending, self._problem = False, str(error)
-                self._text.scroll_to_row(0)
-                self.redraw()
+                if self in self.services.app.screen_stack:
+                    self._text.scroll_to_row(0)
+                    self.redraw()
+                else:  # the user did not wait for a slow host
+                    self.services.toasts.reply(self._problem, "error")
             else:
                 self.close()
                 self.services.toasts.reply(reply["message"])
