@@ -83,7 +83,9 @@ def build_engine(paths: EnginePaths, config: Config, on_demand: bool, lock: Engi
     engine.add_features(ScriptingFeature(context, session_files, turns.merger))
     engine.add_features(StatusLineFeature(context))
     engine.add_features(TypeThroughFeature(context), RecordFeature(context))
-    engine.add_features(*build_host_features(context, turns.announcer, ChatParts(panes, sharing, chat)))
+    engine.add_features(
+        *build_host_features(context, automation, turns.announcer, ChatParts(panes, sharing, chat))
+    )
     return engine
 
 

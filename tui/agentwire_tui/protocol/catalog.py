@@ -14,6 +14,7 @@ from agentwire_tui.protocol import (
     link,
     link_chat,
     link_messages,
+    link_triggers,
     panes,
     portal,
     queue,
@@ -46,6 +47,7 @@ REQUEST_MODULES = {
     "Between a hub and a host": link,
     "Handing messages to a host": link_messages,
     "Chat and ports between a hub and a host": link_chat,
+    "Triggers between a hub and a host": link_triggers,
     "Going to a far pane": jump,
 }
 

@@ -117,7 +117,7 @@ class Dispatcher:
         self._context.events.emit(event)
 
     def send_to_chat(self, text: str, channel: str | None, origin: MatchOrigin) -> None:
-        self._chat.send_hit(text, channel, origin.recording)
+        self._chat.send_hit(text, channel, origin.recording, origin.is_late)
 
     def set_variable(self, name: str, scope: HitScope, value: str) -> None:
         self.variables.put(name, scope, value)

@@ -2,6 +2,7 @@
 
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.feature import Feature
+from agentwire_tui.features.automation.feature import AutomationFeature
 from agentwire_tui.features.hosts.chat.parts import ChatParts
 from agentwire_tui.features.hosts.far.hubs import Hubs
 from agentwire_tui.features.hosts.far.known_hubs import KnownHubs
@@ -30,10 +31,13 @@ from agentwire_tui.features.hosts.hub.routing import Routing
 from agentwire_tui.features.hosts.hub.status import FarStatus
 from agentwire_tui.features.hosts.hub.type_through import FarTypeThrough
 from agentwire_tui.features.hosts.hub.waits import FarWaits
+from agentwire_tui.features.hosts.trigger_parts import build_trigger_parts
 from agentwire_tui.features.turns.announcer import Announcer
 
 
-def build_host_features(context: EngineContext, announcer: Announcer, chat_parts: ChatParts) -> list[Feature]:
+def build_host_features(
+    context: EngineContext, automation: AutomationFeature, announcer: Announcer, chat_parts: ChatParts
+) -> list[Feature]:
     """Returns the parts in the order of their start. They wrap other features' requests, so come last."""
     hosts, hubs = Hosts(context), Hubs(context)
     routing = Routing(context, hosts)
@@ -52,7 +56,20 @@ def build_host_features(context: EngineContext, announcer: Announcer, chat_parts
     ]
     chat = chat_parts.build(hosts, routing, leading, hubs, known_hubs)
     reporting = [outboxes, reports, DoneMarks(context, hosts)]
-    return [hubs, known_hubs, hosts, leading, *link, routing, *reporting, *messages, *dashboard, *chat]
+    triggers = build_trigger_parts(automation, hosts, leading, reports, known_hubs)
+    return [
+        hubs,
+        known_hubs,
+        hosts,
+        leading,
+        *link,
+        routing,
+        *reporting,
+        *triggers,
+        *messages,
+        *dashboard,
+        *chat,
+    ]
 
 
 def _message_parts(context: EngineContext, hosts: Hosts, hubs: Hubs, routing: Routing) -> list[Feature]:

@@ -9,7 +9,7 @@ from agentwire_tui.engine.feature import Feature
 from agentwire_tui.features.hosts.hub.host import Host
 from agentwire_tui.features.hosts.hub.hosts import Hosts
 from agentwire_tui.features.hosts.hub.targets import locate, with_hints
-from agentwire_tui.protocol import automation, panes, review, scripting
+from agentwire_tui.protocol import panes, review, scripting
 from agentwire_tui.protocol.control import Subscribe
 from agentwire_tui.protocol.events import Preview
 from agentwire_tui.protocol.link import ForClient
@@ -32,7 +32,6 @@ _BY_TARGET: tuple[type[Request[Any]], ...] = (
     review.GetLastReply,
     review.ListChanges,
     scripting.ReadPane,
-    automation.ListVariables,
 )
 
 

@@ -1,0 +1,1 @@
+"""Runs the triggers that hubs have sent beside this engine's own."""

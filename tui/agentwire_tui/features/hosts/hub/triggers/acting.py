@@ -1,0 +1,165 @@
+"""Runs the hub's own actions for a far hit, and for a trial in a far pane."""
+
+import time
+from collections.abc import Awaitable, Callable, Iterator
+from dataclasses import replace
+
+from agentwire_tui.actions.action import Action, actions_of
+from agentwire_tui.actions.kinds.send_keys import SendKeysAction
+from agentwire_tui.actions.kinds.switch import SwitchAction
+from agentwire_tui.actions.scope import HitScope
+from agentwire_tui.base.errors import Refused
+from agentwire_tui.engine.context import EngineContext
+from agentwire_tui.engine.feature import Feature
+from agentwire_tui.features.automation.dispatcher import ActionPlan
+from agentwire_tui.features.automation.feature import AutomationFeature
+from agentwire_tui.features.automation.trial import read_trial, try_trigger
+from agentwire_tui.features.hosts.hub.host import Host
+from agentwire_tui.features.hosts.hub.hosts import Hosts
+from agentwire_tui.features.hosts.hub.reports.feature import Reports
+from agentwire_tui.features.hosts.hub.targets import locate
+from agentwire_tui.features.hosts.hub.triggers.sending import TriggerSender
+from agentwire_tui.features.hosts.hub.triggers.shared_state import SharedState
+from agentwire_tui.features.hosts.hub.triggers.splitting import SplitTrigger
+from agentwire_tui.protocol.automation import ListVariables, TrialReply, TryTrigger, VariablesReply
+from agentwire_tui.protocol.events import Event, Hit
+from agentwire_tui.protocol.router import Router
+from agentwire_tui.protocol.scripting import FindPanes
+from agentwire_tui.protocol.server import Peer
+from agentwire_tui.triggers.model import EVENTS, Match, Trigger, all_versions
+from agentwire_tui.triggers.syntax import parse
+from agentwire_tui.triggers.templates import MatchOrigin
+
+
+class FarHitActions(Feature):
+    """Acts only for a trigger that this hub has sent to that host, and only as its own config says."""
+
+    def __init__(
+        self,
+        context: EngineContext,
+        hosts: Hosts,
+        reports: Reports,
+        automation: AutomationFeature,
+        sender: TriggerSender,
+        state: SharedState,
+    ) -> None:
+        super().__init__(context)
+        self._hosts, self._automation, self._sender, self._state = hosts, automation, sender, state
+        self._dispatcher = automation.dispatcher
+        automation.far_sessions = lambda: (pane["session"] for host in hosts for pane in host.panes.values())
+        reports.hit_taken.subscribe(self._on_hit)
+        context.events.emitted.subscribe(self._on_event)
+
+    def add_requests(self, router: Router) -> None:
+        router.wrap(TryTrigger, self._try_trigger)
+        router.wrap(ListVariables, self._list_variables)
+
+    def _on_hit(self, host: Host, hit: Hit) -> None:
+        split = self._sender.sent_as(host, hit.get("trigger_id", ""))
+        if split is None or hit["muted"] or not hit["pane"]:
+            return
+        if self.context.hits.is_muted(hit["recording"], split.trigger.name):
+            return
+        current = self._current_version(host, split)
+        origin = _origin_of(host, hit)
+        if current is None or not self._is_on(current, origin):
+            return
+        actions = split.on_hub
+        if origin.is_late:  # an edit since then may have taken some away
+            kept = (action for action in actions if action in current.actions)
+            actions = tuple(self._still_worth_running(kept, host, hit))
+        match = _match_of(split.trigger, hit)
+        self._dispatcher.carry_out(ActionPlan(actions, self.config.settings.variables), match, origin)
+
+    def _current_version(self, host: Host, split: SplitTrigger) -> Trigger | None:
+        """Returns the trigger as the config has it now, if it is still for this host."""
+        return self._sender.share_of(host).running.get((split.room, split.trigger.name))
+
+    def _is_on(self, trigger: Trigger, origin: MatchOrigin) -> bool:
+        """Whether it is on here, or may be on there by an action that this engine cannot know of.
+
+        That is one from before this engine started, or whose order among late hits is lost.
+        """
+        switch = self.context.hits.switches.get(trigger.name, HitScope.of(origin))
+        if switch["enabled"] if switch else trigger.enabled:
+            return True
+        return origin.is_late or (
+            switch is None
+            and any(
+                trigger.name in action.switches_on and action.scope != "all"
+                for each in all_versions(self.config.triggers, self.config.rooms)
+                for action in actions_of(each)
+                if isinstance(action, SwitchAction)
+            )
+        )
+
+    def _still_worth_running(self, actions: Iterator[Action], host: Host, hit: Hit) -> Iterator[Action]:
+        """Yields a late hit's actions, with the time that has passed taken off their delays."""
+        age = max(0.0, time.time() - hit["time"])
+        for action in actions:
+            if isinstance(action, SendKeysAction):
+                cause = f"its hit on {host.name} came late, so it may no longer fit {action.target}"
+                self.context.events.warn(f"trigger {hit['trigger']} sent nothing: {cause}", host=host.name)
+            elif not (action.calls_for_attention or self._state.is_outdated(action, host, hit["time"])):
+                yield replace(action, delay=max(0.0, action.delay - age))
+
+    def _on_event(self, event: Event) -> None:
+        if event["type"] == "pane" and event["state"] == "gone" and event.get("host"):
+            self._automation.forget_pane(event.get("recording", ""))
+
+    async def _try_trigger(
+        self, request: TryTrigger, peer: Peer, near: Callable[[TryTrigger], Awaitable[TrialReply]]
+    ) -> TrialReply:
+        """Tries the trigger here, as its fields may hold secrets. Only a text to type goes to the host."""
+        host, target = await locate(self._hosts, request.target or "")
+        if host is None:
+            return await near(request.replace(target=target or None))
+        trigger, origin = read_trial(request), await self._find(host, target, peer)
+        return {"outcomes": await try_trigger(self._dispatcher, trigger, request.line, origin, origin.name)}
+
+    async def _list_variables(
+        self, request: ListVariables, peer: Peer, near: Callable[[ListVariables], Awaitable[VariablesReply]]
+    ) -> VariablesReply:
+        host, target = await locate(self._hosts, request.target or "")
+        if host is None:
+            return await near(request.replace(target=target or None))
+        return self._automation.variables_at(HitScope.of(await self._find(host, target, peer)))
+
+    async def _find(self, host: Host, target: str, peer: Peer) -> MatchOrigin:
+        found = (await host.forward(FindPanes(targets=[target]), peer))["panes"]
+        if not (pane := host.panes.get(found[0]) if found else None):
+            raise Refused(f"{host.name} has no pane {target!r}")
+        return MatchOrigin(
+            pane["session"],
+            pane["pane"],
+            pane["label"],
+            pane["folder"],
+            time.time(),
+            recording=pane.get("recording", ""),
+            name=pane["name"],
+            title=pane["title"] or "",
+        )
+
+
+def _origin_of(host: Host, hit: Hit) -> MatchOrigin:
+    return MatchOrigin(
+        hit["session"],
+        hit["pane"],
+        hit["label"],
+        hit.get("folder", ""),
+        hit["time"],
+        recording=hit["recording"],
+        name=hit.get("name", ""),
+        title=hit.get("title", ""),
+        is_late=hit.get("late", False),
+    )
+
+
+def _match_of(trigger: Trigger, hit: Hit) -> Match:
+    """Takes only the groups that the trigger has, since another could pass for a field such as `{pane}`."""
+    syntax = parse(trigger.pattern)
+    names = EVENTS.get(trigger.event or "", syntax.group_numbers)
+    groups = (*hit["groups"], *[None] * syntax.group_count)[: syntax.group_count]
+    named = {name: hit["named"].get(name) for name in names}
+    start = hit["start"]
+    return Match(trigger, 0, hit["line"], start, start + len(hit["text"]), hit["text"], groups, named)
