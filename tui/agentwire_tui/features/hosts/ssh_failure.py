@@ -4,7 +4,6 @@ ssh exits with 255 for every failure of its own and does not translate its messa
 """
 
 import re
-import shlex
 from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
@@ -58,7 +57,7 @@ class _Sign(NamedTuple):
     advice: str
 
 
-_CHECK_NETWORK = "check that the machine is on and that `{ssh}` reaches it"
+_CHECK_NETWORK = "check that the machine is on and that plain ssh reaches it"
 _NEEDS_KEY = "run `ssh-add` if your key has a passphrase, or `ssh-copy-id` to put a key there"
 # The first that fits counts: a failed jump host is followed by a vaguer message about the destination. A
 # warning counts only with the refusal after it, as ssh may have gone on and failed hours later.
@@ -73,7 +72,7 @@ _SSH_SIGNS = (
         r"(?:IDENTIFICATION HAS CHANGED|differs from the key)(?s:.*)Host key verification failed",
         "changed host key",
         "its host key has changed",
-        "find out why before you trust it; `{ssh}` shows both keys and how to remove the old one",
+        "find out why before you trust it; plain ssh shows the new key and how to remove the old one",
     ),
     _Sign(
         r"^Host key verification failed",
@@ -150,8 +149,7 @@ def explain_exit(name: str, host: HostSettings, status: int | None, errors: str)
         for sign in _SSH_SIGNS:
             if found := re.search(sign.pattern, errors, re.MULTILINE):
                 problem = sign.problem.format(*(_plain(group or "") for group in found.groups()))
-                ssh = _plain(shlex.join(["ssh", *host.ssh]))
-                return Failure(sign.cause, problem, sign.advice.format(name=name, ssh=ssh))
+                return Failure(sign.cause, problem, sign.advice.format(name=name))
     last_line = _plain(errors.strip().rpartition("\n")[2])
     add = _ADD.format(name=name)
     install = "mend the host's `command`" if host.command else f"run {add} to install it"
