@@ -15,6 +15,7 @@ from pathlib import Path
 
 from agentwire_tui.base.paths import APP, EnginePaths, find_tmux_socket
 from agentwire_tui.cli import BAD_USAGE, DONE, grammar
+from agentwire_tui.protocol.host_names import THIS_HOST
 
 WANTS_FILES = 3  # the exit status that leaves the word to the shell's own completion of files
 
@@ -104,7 +105,11 @@ class _Line:
             from agentwire_tui.cli.complete_targets import targets  # other words do without its imports
 
             path = os.path.expanduser(self._given.get("socket_path", ""))  # noqa: PTH111
-            return targets(find_tmux_socket(self._given.get("socket_name"), path), partial)
+            found = targets(find_tmux_socket(self._given.get("socket_name"), path), partial)
+            if "@" in partial and not found:  # with no engine, the far panes are not known
+                name, hosts = partial.rpartition("@")[0], [*_host_names(self._given.get("config")), THIS_HOST]
+                return {f"{name}@{host}": "" for host in hosts}
+            return found
         if action.dest in ("socket_name", "far_socket_name"):
             with contextlib.suppress(OSError):
                 beside_default = find_tmux_socket("default", None).parent.iterdir()

@@ -9,7 +9,7 @@ from agentwire_tui import __version__
 
 Parser = argparse.ArgumentParser
 
-TARGET_HELP = "a pane id (%%3), session:window.pane, a session name, or a wrap name"
+TARGET_HELP = "a pane's name or id (%%3), session:window.pane, a session or a wrap name; may end in @HOST"
 SETUP_KINDS = {
     "tmux": (),
     "completion": ("bash", "zsh", "fish"),

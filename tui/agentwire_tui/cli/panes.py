@@ -1,11 +1,13 @@
 """`panes`: lists the watched panes."""
 
+import sys
 from argparse import Namespace
 
 from agentwire_tui.base.paths import EnginePaths
 from agentwire_tui.cli import DONE, complain
 from agentwire_tui.cli.connection import connect
 from agentwire_tui.cli.printing import print_json_lines, print_table
+from agentwire_tui.cli.stale import StaleMarks
 from agentwire_tui.protocol.events import Pane
 from agentwire_tui.protocol.panes import ListPanes
 
@@ -21,20 +23,28 @@ _NOTES = {
 
 def run(paths: EnginePaths, arguments: Namespace) -> int:
     with connect(paths) as client:
-        panes = client.call(ListPanes())["panes"]
+        reply = client.call(ListPanes())
+    panes, stale = reply["panes"], StaleMarks(reply.get("hosts_not_up", ()))
     if arguments.json:
-        print_json_lines(panes)
+        print_json_lines(stale.added_to(panes))
     elif panes:
-        print_table([_HEADINGS, *map(_row, panes)])
+        print_table([_HEADINGS, *(_row(pane, stale.note_for(pane["pane"])) for pane in panes)])
     else:
         complain(f"no panes to watch on {paths.tmux_socket}")
+    sys.stdout.flush()
+    stale.explain()
     return DONE
 
 
-def _row(pane: Pane) -> tuple[str, ...]:
+def _row(pane: Pane, stale: str) -> tuple[str, ...]:
     notes = filter(
         None,
-        ["limited" if pane["limited"] else "", "muted" if pane["muted"] else "", _NOTES[pane["watching"]]],
+        [
+            stale,
+            "limited" if pane["limited"] else "",
+            "muted" if pane["muted"] else "",
+            _NOTES[pane["watching"]],
+        ],
     )
     program = pane["agent"] or pane["command"]
     task = pane["title"] or ""

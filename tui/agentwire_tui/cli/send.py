@@ -64,6 +64,8 @@ def run(paths: EnginePaths, arguments: Namespace) -> int:
                     statuses.append(_report_outcome(paths, delivery, deadline, subject))
                 elif arguments.when == "interrupt":
                     statuses.append(_report_interrupt(paths, delivery, subject))
+                elif delivery["status"] == "held" and "@" in delivery["id"]:
+                    complain(f"{subject}held: {printable(delivery['reason'])}")
         except _EngineStopped:
             complain("the engine was stopped")
             complain("not delivered: `queue` starts it again")

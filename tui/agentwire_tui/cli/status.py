@@ -26,6 +26,8 @@ def run(paths: EnginePaths, arguments: Namespace) -> int:
     parts += [f"✓ {done} done"] if (done := status.get("done")) else []
     parts += [f"● {working} working"] if working else []
     parts += [f"{queued} queued"] if (queued := status.get("queued")) else []
+    if down := [name for name, state in status.get("hosts_not_up", {}).items() if state != "connecting"]:
+        parts.append(f"✗ {down[0] if len(down) == 1 else counted(len(down), 'host')} down")
     print(" · ".join([*parts, counted(panes, "pane")]))
     return DONE
 

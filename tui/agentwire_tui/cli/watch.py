@@ -12,7 +12,10 @@ from agentwire_tui.cli import BAD_USAGE, DONE, complain
 from agentwire_tui.cli.connection import connect
 from agentwire_tui.cli.printing import printable
 from agentwire_tui.protocol.control import Subscribe
+from agentwire_tui.protocol.host_names import split_host
 from agentwire_tui.protocol.wire import EngineUnavailable, Json
+
+_Panes = dict[str, str | None]  # by id; a far pane has its recording
 
 
 def run(paths: EnginePaths, arguments: Namespace) -> int:
@@ -34,8 +37,8 @@ def run(paths: EnginePaths, arguments: Namespace) -> int:
             if event is None or _is_wanted(event, types, panes):
                 sys.stdout.buffer.write(line)
                 sys.stdout.buffer.flush()
-            if event and panes and event["type"] == "pane" and event["state"] == "gone":
-                panes.discard(event["pane"])  # a later tmux server uses its id again
+            if event and panes and _is_about(event, panes) and event.get("state") == "gone":
+                del panes[event["pane"]]  # a later tmux server uses its id again
                 if not panes:
                     complain("every pane that was named has closed")
                     return DONE
@@ -46,19 +49,33 @@ def run(paths: EnginePaths, arguments: Namespace) -> int:
     return DONE
 
 
-def _is_wanted(event: Json, types: Collection[str], panes: Collection[str] | None) -> bool:
+def _is_wanted(event: Json, types: Collection[str], panes: _Panes | None) -> bool:
     if types and event["type"] not in types:
         return False
     if panes is None or event["type"] in ("ready", "stopping"):
         return True
-    return event.get("pane") in panes and event.get("watched") is not False
+    if event["type"] == "host":
+        return any(split_host(pane)[1] == event["host"] for pane in panes)
+    return _is_about(event, panes) and event.get("watched") is not False
 
 
-def _find_panes(paths: EnginePaths, targets: list[str]) -> set[str]:
+def _is_about(event: Json, panes: _Panes) -> bool:
+    """A host's last known panes are described first, and may be those of an earlier tmux server."""
+    if event.get("pane") not in panes:
+        return False
+    return event["type"] != "pane" or panes[event["pane"]] in (None, event.get("recording"))
+
+
+def _find_panes(paths: EnginePaths, targets: list[str]) -> _Panes:
+    from agentwire_tui.protocol.panes import ListPanes
     from agentwire_tui.protocol.scripting import FindPanes
 
     with connect(paths) as client:
-        return set(client.call(FindPanes(targets=targets))["panes"])
+        panes: _Panes = dict.fromkeys(client.call(FindPanes(targets=targets))["panes"])
+        if far := {id for id in panes if "@" in id}:
+            listed = client.call(ListPanes())["panes"]
+            panes |= {pane["pane"]: pane.get("recording") for pane in listed if pane["pane"] in far}
+        return panes
 
 
 def _event_types() -> list[str]:

@@ -1,14 +1,16 @@
 """Requests about panes, their prompts and their hits."""
 
 from collections.abc import Sequence
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 from agentwire_tui.protocol.events import Hit, Pane, Prompt
+from agentwire_tui.protocol.hosts import HostHealth
 from agentwire_tui.protocol.request import Request
 
 
 class PanesReply(TypedDict):
     panes: list[Pane]
+    hosts_not_up: NotRequired[list[HostHealth]]  # their panes are as they were when last heard of
 
 
 class ListPanes(Request[PanesReply], name="panes"):
@@ -32,6 +34,7 @@ class ExplainPane(Request[ExplainReply], name="explain"):
 
 class PromptsReply(TypedDict):
     prompts: list[Prompt]
+    hosts_not_up: NotRequired[list[HostHealth]]  # as in `panes`
 
 
 class ListPrompts(Request[PromptsReply], name="prompts"):

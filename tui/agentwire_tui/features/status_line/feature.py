@@ -1,4 +1,4 @@
-"""Has tmux run `status` again as soon as a pane needs the user, or no longer does.
+"""Has tmux run `status` again as soon as a pane needs the user or no longer does, or a host comes or goes.
 
 By itself tmux does that only every `status-interval`, which is 15 s by default.
 """
@@ -22,6 +22,7 @@ class StatusLineFeature(Feature):
     def __init__(self, context: EngineContext) -> None:
         super().__init__(context)
         self._needs: dict[str, str] = {}  # by pane, of those that need the user
+        self._host_states: dict[str, str] = {}
         self._changed = asyncio.Event()
 
     async def start(self) -> None:
@@ -30,6 +31,12 @@ class StatusLineFeature(Feature):
         self.context.tasks.spawn(self._redraw_on_changes())
 
     def _on_event(self, event: Event) -> None:
+        if event["type"] == "host":
+            before = self._host_states.pop(event["host"], None)
+            if not event["removed"]:
+                self._host_states[event["host"]] = event["state"]
+            if self._host_states.get(event["host"]) != before:
+                self._changed.set()
         if event["type"] != "pane":
             return
         before = self._needs.pop(event["pane"], None)

@@ -94,9 +94,15 @@ class KnownPanes(Feature):
 
         return (await self.ask(host, FindPanes(targets=list(targets)), from_memory))["panes"]
 
-    async def address(self, host: Host, target: str) -> Recipient:
-        """Returns whom a message for this target is for, or raises `Refused`."""
-        return await self.ask(host, AddressMessage(target=target), lambda: self.last_recipient(host, target))
+    async def address(self, host: Host, target: str) -> tuple[Recipient, bool]:
+        """Returns whom a message for this target is for, and whether the host has said so just now."""
+        remembered = []
+
+        def from_memory() -> Recipient:
+            remembered.append(self.last_recipient(host, target))
+            return remembered[-1]
+
+        return await self.ask(host, AddressMessage(target=target), from_memory), not remembered
 
     def last_recipient(self, host: Host, target: str) -> Recipient:
         """Like `address`, without asking. It refuses a pane that asks, as an answer must not come late."""

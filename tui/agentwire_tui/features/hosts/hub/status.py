@@ -1,4 +1,6 @@
-"""Adds the far panes to `status` and `targets`. Neither opens a link or waits for a host."""
+"""Adds the far panes to `status` and `targets`, which wait for no host, and marks stale ones in the lists."""
+
+from typing import Any
 
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.feature import Feature
@@ -6,6 +8,7 @@ from agentwire_tui.engine.panes.pane_counts import count_panes, describe_targets
 from agentwire_tui.features.hosts.hub.hosts import Hosts
 from agentwire_tui.features.hosts.hub.routing import Next
 from agentwire_tui.protocol.control import GetStatus, ListTargets, StatusReply, TargetsReply
+from agentwire_tui.protocol.panes import ListPanes, ListPrompts
 from agentwire_tui.protocol.router import Router
 from agentwire_tui.protocol.server import Peer
 
@@ -18,6 +21,13 @@ class FarStatus(Feature):
     def add_requests(self, router: Router) -> None:
         router.wrap(GetStatus, self._get_status)
         router.wrap(ListTargets, self._list_targets)
+        router.wrap(ListPanes, self._with_hosts_not_up)
+        router.wrap(ListPrompts, self._with_hosts_not_up)
+
+    async def _with_hosts_not_up(self, request: Any, peer: Peer, near: Next) -> Any:
+        reply = await near(request)
+        not_up = [host.event() for host in self._hosts if not host.is_up]
+        return {**reply, "hosts_not_up": not_up} if not_up else reply
 
     async def _get_status(self, request: GetStatus, peer: Peer, near: Next) -> StatusReply:
         status = await near(request)

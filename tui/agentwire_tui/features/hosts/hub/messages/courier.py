@@ -11,7 +11,7 @@ from agentwire_tui.engine.queues.message_table import QueuedMessage
 from agentwire_tui.features.hosts.addressees import addressee_of
 from agentwire_tui.features.hosts.hub.host import Host
 from agentwire_tui.features.hosts.hub.hosts import Hosts
-from agentwire_tui.features.hosts.hub.known_panes import KnownPanes
+from agentwire_tui.features.hosts.hub.known_panes import ANSWER_SECONDS, KnownPanes
 from agentwire_tui.features.hosts.hub.link import NotSent
 from agentwire_tui.features.hosts.hub.messages.host_queues import HostQueues
 from agentwire_tui.features.hosts.hub.messages.outbox import Outbox, Progress
@@ -75,13 +75,17 @@ class Courier:
             return DeliveryVerdict("held", f"{trouble}; it may have this already, and will not get it twice")
         return DeliveryVerdict("held", f"{trouble}; it waits here")
 
-    async def first_try(self, host: Host, queued: QueuedMessage, seconds: float) -> bool:
-        """Gives a new message this long to be taken. Returns False if the host has turned it back."""
-        self._fresh.add(queued)
+    async def first_try(self, host: Host, queued: QueuedMessage, is_current: bool) -> bool:
+        """Gives a new message a moment to be taken. Returns False if the host has turned it back.
+
+        `is_current` says that its addressee is not from memory.
+        """
+        if is_current:
+            self._fresh.add(queued)
         self.wake()
         try:
             with contextlib.suppress(TimeoutError):
-                async with asyncio.timeout(seconds):
+                async with asyncio.timeout(ANSWER_SECONDS):
                     while self._is_on_its_way(host, queued):
                         self._moved.clear()
                         await self._moved.wait()

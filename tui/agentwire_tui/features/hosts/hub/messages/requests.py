@@ -117,8 +117,6 @@ class FarMessages(Feature):
     def _on_event(self, event: Event) -> None:
         if event["type"] == "host" and event["removed"]:
             self._give_up_on_removed()
-        elif event["type"] == "forgot" and any("@" in each for each in event["recordings"] or ()):
-            self.context.tasks.spawn(self.forget(event["recordings"]))
 
     def _give_up_on_removed(self) -> None:
         """A host whose settings have only changed keeps its messages, which name its tmux server."""

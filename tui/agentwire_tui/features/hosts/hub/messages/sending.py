@@ -10,7 +10,7 @@ from agentwire_tui.engine.queues.message_table import QueuedMessage
 from agentwire_tui.engine.queues.request_fields import name_sender, new_message
 from agentwire_tui.features.hosts.addressees import is_asking, tie
 from agentwire_tui.features.hosts.hub.host import Host
-from agentwire_tui.features.hosts.hub.known_panes import ANSWER_SECONDS, KnownPanes
+from agentwire_tui.features.hosts.hub.known_panes import KnownPanes
 from agentwire_tui.features.hosts.hub.link import ReplyLost
 from agentwire_tui.features.hosts.hub.messages.courier import Courier, hand_over_request
 from agentwire_tui.features.hosts.hub.messages.host_queues import HostQueues
@@ -42,13 +42,13 @@ class Sender:
         async with self._in_order[host.name]:
             if known := self.event_of(message.id):
                 return known
-            recipient = await self._panes.address(host, request.target)
+            recipient, is_current = await self._panes.address(host, request.target)
             queued = _addressed(message, recipient, request)
             if is_asking(recipient["addressee"]):
                 delivery = await self._answer_at_once(host, queued)
             else:
                 await self._outbox.add(queued)
-                delivery = await self._first_try(host, queued)
+                delivery = await self._first_try(host, queued, is_current)
         if request.remember and not message.secret and delivery["text"] != HIDDEN:
             await context.store.remember(message.shown_text, queued.recording)
         return delivery
@@ -57,9 +57,9 @@ class Sender:
         queued = self._outbox.table.by_id.get(id)
         return queued.event() if queued else self._queues.get(id)
 
-    async def _first_try(self, host: Host, queued: QueuedMessage) -> Delivery:
+    async def _first_try(self, host: Host, queued: QueuedMessage, is_current: bool) -> Delivery:
         outbox, message = self._outbox, queued.message
-        is_welcome = await self._courier.first_try(host, queued, ANSWER_SECONDS)
+        is_welcome = await self._courier.first_try(host, queued, is_current)
         if taken := self._queues.get(message.id):
             return taken
         if not is_welcome or message.verdict.status in ("failed", "cancelled"):
