@@ -91,6 +91,7 @@ class StandInHost:
             "link_follow": self._describe,
             "ping": lambda sent: self.reply(sent, clock=self.now),
         }
+        path.with_suffix(".py").write_text(_RELAY)
         self._link, self._sending = None, threading.RLock()
         self._listener = socket.socket(socket.AF_UNIX)
         self._listener.bind(str(path))
@@ -99,10 +100,8 @@ class StandInHost:
 
     @property
     def settings(self):
-        return {
-            "socket": f"{self.path}.tmux",
-            "command": [sys.executable, "-IS", "-c", _RELAY, str(self.path)],
-        }
+        command = [sys.executable, "-IS", f"{self.path}.py", str(self.path)]
+        return {"socket": f"{self.path}.tmux", "command": command}
 
     @property
     def now(self):

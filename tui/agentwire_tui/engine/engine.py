@@ -132,8 +132,9 @@ class Engine:
             call_for_attention=lambda prompt: call_for_attention(self.context, prompt),
         )
 
-    def _has_work(self) -> bool:
-        return self.context.delivery.waiting > 0 or any(feature.keeps_engine for feature in self._features)
+    def _has_work(self, counts_hubs: bool) -> bool:
+        features = (feature for feature in self._features if counts_hubs or not feature.works_for_hubs)
+        return self.context.delivery.waiting > 0 or any(feature.keeps_engine for feature in features)
 
     async def _follow_panes(self) -> None:
         """Lists the panes once a second, or sooner on request, and does the chores that go with it."""

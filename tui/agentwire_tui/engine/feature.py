@@ -14,6 +14,8 @@ from agentwire_tui.protocol.server import Peer
 class Feature:
     """A job that the engine does beside watching and delivering. Override only the methods that it needs."""
 
+    works_for_hubs = False  # if it keeps the engine, then for the sake of other engines
+
     def __init__(self, context: EngineContext) -> None:
         self.context = context
 

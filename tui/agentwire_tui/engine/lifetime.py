@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
+from functools import partial
 
 from agentwire_tui.base.topic import Topic
 from agentwire_tui.engine.staying import Staying
@@ -15,9 +16,11 @@ class Lifetime:
     """An engine that was started on demand exits once it has no client, no work and no wish that it stay."""
 
     def __init__(
-        self, on_demand: bool, has_work: Callable[[], bool], has_clients: Callable[[], bool]
+        self, on_demand: bool, has_work: Callable[[bool], bool], has_clients: Callable[[], bool]
     ) -> None:
-        self._on_demand, self._has_work, self._has_clients = on_demand, has_work, has_clients
+        """`has_work` is told whether work for hubs counts."""
+        self._on_demand, self._has_clients = on_demand, has_clients
+        self._has_work, self._has_own_work = partial(has_work, True), partial(has_work, False)
         self.staying = Staying()
         self.watching, self.stopping = asyncio.Event(), asyncio.Event()
         self.work_changed: Topic[[]] = Topic()
@@ -35,6 +38,11 @@ class Lifetime:
     @property
     def stays_without_clients(self) -> bool:
         return self.was_asked_to_stay or self._has_work()
+
+    @property
+    def stays_for_itself(self) -> bool:
+        """Whether it would stay without clients even if it were no hub's host."""
+        return self.was_asked_to_stay or self._has_own_work()
 
     @property
     def stays_unasked(self) -> bool:

@@ -45,6 +45,8 @@ class KnownHub:
 class KnownHubs(Feature):
     """Keeps the engine running for its hubs, for as long as its tmux server runs."""
 
+    works_for_hubs = True
+
     def __init__(self, context: EngineContext, hubs: Hubs) -> None:
         super().__init__(context)
         self._hubs = hubs

@@ -32,5 +32,5 @@ class IdleLinks(Feature):
     def _check(self) -> None:
         self._timer = None
         has_own_clients = bool(self.context.clients.connected - self._hubs.by_peer.keys())
-        if not (has_own_clients or self.context.lifetime.stays_without_clients):
+        if not (has_own_clients or self.context.lifetime.stays_for_itself):
             self._hosts.disconnect()
