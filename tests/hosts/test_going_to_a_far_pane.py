@@ -93,7 +93,9 @@ def test_going_to_a_far_pane(product, tmux, far_host, terminals, over_ssh):
     wait_for(lambda: shown(tmux) == [near.pane] and shown(far.tmux) == [theirs])
     assert settings_of(far.tmux) == before
 
-    far.tmux("new-window", "-t", "job:", "cat")  # an empty screen, in case the host is slow to name the client
+    far.tmux(
+        "new-window", "-t", "job:", "cat"
+    )  # an empty screen, in case the host is slow to name the client
     line = attach_line(far.tmux, "job")
     own = tmux.new_session("own")
     watch.wait_for_pane(own)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from textual.content import Content
 
 from agentwire_tui.protocol.events import Pane
-from agentwire_tui.ui.live.host_headings import heading_rows
+from agentwire_tui.ui.live.host_headings import heading_of, heading_rows
 from agentwire_tui.ui.live.pane_rows import Detail, row_count
 from agentwire_tui.ui.state.dashboard_state import DashboardState
 
@@ -25,7 +25,8 @@ class ListLayout:
     """The places of all rows, for one size of the list."""
 
     def __init__(self, state: DashboardState, groups: Sequence[PaneGroup], width: int, height: int) -> None:
-        self._state, self._groups, self._width = state, groups, width
+        self._groups, self._width = groups, width
+        self._said = [None if host is None else heading_of(state, host, panes) for host, panes in groups]
         self.extents: list[range] = []  # of each pane
         self.headings: dict[int, Content] = {}  # by row
         self.length = 0
@@ -46,10 +47,7 @@ class ListLayout:
     def _fitting_headings(self, reason_rows: Sequence[int], room: int) -> list[list[Content]]:
         """Returns each group's heading, with the first of these numbers of rows for a reason that fits."""
         for most in (*reason_rows, 0):
-            headings = [
-                [] if host is None else heading_rows(self._state, host, panes, self._width, most)
-                for host, panes in self._groups
-            ]
+            headings = [heading_rows(each, self._width, most) if each else [] for each in self._said]
             if _rows_in(headings) <= max(room, len(self._groups)):
                 break
         return headings

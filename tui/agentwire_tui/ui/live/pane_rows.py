@@ -35,10 +35,8 @@ class Detail(IntEnum):
 def row_count(state: DashboardState, pane: Pane, detail: Detail) -> int:
     """Returns how many rows `PaneRows.of` gives, without drawing them."""
     asks = detail >= Detail.QUESTION and state.prompts.of(pane["pane"]) is not None
-    if state.is_stale(pane):
-        detail = min(detail, Detail.TASK)
     has_task = detail >= Detail.TASK and pane["agent"] is not None
-    has_facts = detail >= Detail.FACTS and _has_facts(pane)
+    has_facts = detail >= Detail.FACTS and _has_facts(pane) and not state.is_stale(pane)
     return 1 + sum((asks, has_task, has_facts))
 
 

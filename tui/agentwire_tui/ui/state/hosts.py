@@ -41,7 +41,7 @@ class HostTable:
 
     def name_of(self, pane: str) -> str:
         """Returns the name of the pane's host, even if that has left the config since."""
-        return split_host(pane)[1] or ""
+        return (split_host(pane)[1] or "") if "@" in pane else ""
 
     def of(self, pane: str) -> HostHealth | None:
         return self.by_name.get(self.name_of(pane)) if self.by_name else None
