@@ -49,11 +49,11 @@ def test_missed_hits_come_once_in_order_and_late_with_one_notice(pair):
     assert "unrecorded" not in on_disk(far)
     far.fork_engine()
     pair.mend()
+    wait_for(pair.notices.read_text, 60)
+    assert pair.notices.read_text() == "build: 300 hits while away\n"
     assert pair.shown() == ["live", *map(str, range(300))]
     assert texts(watch.of("hit", late=True))[-300:] == [*map(str, range(300))]
     watch.wait_for_warning("build: 1 of its hits and other reports could not be kept")
-    wait_for(pair.notices.read_text)
-    assert pair.notices.read_text() == "build: 300 hits while away\n"
 
     hit = hub.request("hits")["hits"][-2]
     context = hub.request("context", recording=hit["recording"], line_number=hit["line_number"], around=0)
@@ -91,8 +91,8 @@ def test_a_killed_engine_doubles_no_hit_and_loses_none_silently(pair):
     pair.job.print("BANNER\n" + words("last"))
     watch.wait("hit", trigger="banner")
     watch.wait("hit", text="WORD-last.")
-    far.kill_engine()
-    watch.wait_for_warning("build: its engine was killed", timeout=60)
+    os.kill(far.engine_pid(), signal.SIGKILL)
+    watch.wait_for_warning("before its engine was killed may be missing here", timeout=60)
     assert pair.shown() == [*after, "last"]
     assert len(watch.of("hit", trigger="banner", edge="appear")) == 1
 
@@ -120,9 +120,8 @@ def test_a_flood_waits_for_a_hung_link_and_then_comes_whole(pair):
 
 
 def test_a_second_engine_only_shows_until_the_first_has_gone(pair, sandbox):
-    second = Product.__new__(Product)
-    second.tmux, second.sandbox, second._processes = PrivateTmux(sandbox / "second.sock"), sandbox, []
-    second.command = second._usual_command
+    (sandbox / "second/home").mkdir(parents=True)  # unused: it reads the first one's config
+    second = Product(PrivateTmux(sandbox / "second.sock"), sandbox / "second")
     first = pair.start()
     try:
         Printer(second.tmux)
@@ -134,11 +133,13 @@ def test_a_second_engine_only_shows_until_the_first_has_gone(pair, sandbox):
 
         pid = pair.hub.engine_pid()
         os.kill(pid, signal.SIGSTOP)
-        pair.job.print(words("unacted"))
-        shown.wait("hit", text="WORD-unacted.")
-        os.kill(pid, signal.SIGKILL)
-        (lock,) = (state_root() / "hosts").glob("*.lock")
-        before = lock.read_text()
+        try:
+            pair.job.print(words("unacted"))
+            shown.wait("hit", text="WORD-unacted.")
+            (lock,) = (state_root() / "hosts").glob("*.lock")
+            before = lock.read_text()
+        finally:
+            os.kill(pid, signal.SIGKILL)
         wait_for(lambda: lock.read_text() != before, 60)
 
         pair.watch, pair.hub = shown, second

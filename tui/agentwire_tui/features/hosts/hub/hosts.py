@@ -31,6 +31,7 @@ from agentwire_tui.protocol.wire import Json
 T = TypeVar("T")
 
 _FAREWELL_SECONDS = 0.7
+_LAST_FAREWELL_SECONDS = 10.0  # for a host that has left the config, unless the engine is stopped meanwhile
 _FIRST_ATTEMPT_SECONDS, _RETRY_SECONDS = 15.0, 5.0  # for which `hosts` waits
 
 
@@ -51,6 +52,7 @@ class Hosts(Feature):
         self._connections: dict[Host, asyncio.Task[None]] = {}
         self._first_attempts: dict[Host, float] = {}  # when each began, by the monotonic clock
         self._closing: dict[Host, asyncio.Task[None]] = {}
+        self._farewell_limits: set[asyncio.Timeout] = set()
         self._id = secrets.token_hex(8)
         self._own_servers: set[str] = set()  # the `server_key` of each host that has led back to this engine
         self.is_wanted = False
@@ -142,6 +144,10 @@ class Hosts(Feature):
 
     async def close(self) -> None:
         self.disconnect()
+        latest = asyncio.get_running_loop().time() + _FAREWELL_SECONDS
+        for limit in self._farewell_limits:
+            if not limit.expired():
+                limit.reschedule(min(limit.when() or latest, latest))
         await asyncio.gather(*self._closing.values())
 
     def _close_link(self, host: Host) -> None:
@@ -151,12 +157,16 @@ class Hosts(Feature):
 
     async def _end_link(self, host: Host, connection: asyncio.Task[None]) -> None:
         """Says goodbye, but gives a hung host only a moment to hear it."""
+        may_wait = host.is_removed and not self.context.lifetime.stopping.is_set()
+        limit = asyncio.timeout(_LAST_FAREWELL_SECONDS if may_wait else _FAREWELL_SECONDS)
         try:
             with contextlib.suppress(Refused, TimeoutError):
-                async with asyncio.timeout(_FAREWELL_SECONDS):
+                async with limit:
+                    self._farewell_limits.add(limit)
                     for farewell in self.farewells if host.link else ():
                         await farewell(host)
         finally:
+            self._farewell_limits.discard(limit)
             connection.cancel()
         await asyncio.gather(connection, return_exceptions=True)
         del self._closing[host]

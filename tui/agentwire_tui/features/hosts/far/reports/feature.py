@@ -29,7 +29,7 @@ from agentwire_tui.protocol.router import Router
 from agentwire_tui.protocol.server import Peer
 from agentwire_tui.store.hits import clipped
 
-_KILLED = "its engine was killed, so hits and turns from that moment until it ran again are missing"
+_KILLED = "hits and turns from the last moment before its engine was killed may be missing here"
 _ENDLESS_FLOOD_SECONDS = 60.0  # drops are told of when the hub has caught up, or else after this long
 _PANE_EVENTS = frozenset({"turn", "feed_entry", "keystroke", "warning"})
 
