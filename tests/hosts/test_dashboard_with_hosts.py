@@ -47,6 +47,14 @@ def test_a_long_name_keeps_its_host():
     assert cut("api@build", 10) == "api@build "
 
 
+def test_each_cause_for_attention_is_news_once():
+    hosts, refused = state_after(UP).hosts, host("build", "attention", "the key was refused")
+    assert (hosts.newly_needs_attention(DOWN), hosts.newly_needs_attention(refused)) == (False, True)
+    hosts.update(refused)
+    assert not hosts.newly_needs_attention(refused)
+    assert hosts.newly_needs_attention(refused | {"reason": "its host key has changed"})
+
+
 def test_late_rows_take_the_place_of_their_time():
     turn = on("build", feed_entry("api", 1, "newer turn", age=5))
     state = state_after(UP, API, hit("web", 1, "t", "first", age=90), turn, hit("web", 1, "t", "last"))

@@ -26,7 +26,6 @@ from agentwire_tui.ui.composer.draft_store import DraftStore
 from agentwire_tui.ui.dashboard import Dashboard
 from agentwire_tui.ui.engine_client import EngineClient
 from agentwire_tui.ui.escaped_keys import keep_escapes
-from agentwire_tui.ui.host_news import HostNews
 from agentwire_tui.ui.key_tables import key_name
 from agentwire_tui.ui.modals.modal import SHORT, Modal
 from agentwire_tui.ui.popup.controller import PopupController
@@ -72,7 +71,6 @@ class AgentWireApp(App[None]):
         self.services.appearance.load()
         self.state = self.services.state
         self.popups = PopupController(self.services)
-        self._host_news = HostNews(self.services)
         self.drafts = DraftStore(self.services)
         self.dashboard = Dashboard(self.services, self.popups, self.drafts)
         self.dashboard.commands |= commands(self.services)
@@ -122,7 +120,8 @@ class AgentWireApp(App[None]):
     def event_received(self, event: Event) -> None:
         if event["type"] == "delivery" and self.state.messages.is_bad_news(event):
             self._announce_trouble(event)
-        self._host_news.note(event)
+        elif event["type"] == "host" and self.state.hosts.newly_needs_attention(event):
+            self.services.toasts.announce(f"{event['host']} needs attention", event["reason"], "error")
         self.state.apply(event)
         self.services.events.publish(event)
         if event["type"] in ("prompt", "prompt_changed", "prompt_closed"):

@@ -27,8 +27,9 @@ def explain_pane(pane: WatchedPane, messages: Iterable[Delivery], config: Active
     assert event is not None
     holds = [f"{one['id']} is {one['status']}: {one['reason'] or 'it is next'}" for one in messages]
     why = _explain_screen(pane, config)
+    watched = "not at all" if pane.screen_reader.is_left_out else _WATCHING[event["watching"]]
     reasons = [
-        ("pane", f"{described(pane)}, watched {_WATCHING[event['watching']]}"),
+        ("pane", f"{described(pane)}, watched {watched}"),
         ("agent", why.agent),
         *(("evidence", text) for text in why.agent_evidence),
         ("state", f"{event['state']}: {_why_state(pane, event['state'])}"),

@@ -39,6 +39,7 @@ class ScreenReader:
         """
         self._services, self._device, self._look = services, device, look
         self._pane = pane
+        self.is_left_out = False  # a feature has had the last frame ignored
         self.screen_state = ScreenState()
         self.pending_calls: Sequence[PendingCall] | None = None  # None where no session file is in reach
         self.agent_exit = AgentExitDetector()
@@ -90,8 +91,8 @@ class ScreenReader:
     def read_and_keep(self, screen: Screen, program: Program) -> ScreenState:
         """Reads a frame of the pane, and keeps the result as `screen_state`."""
         config, self._program = self._services.active_config, program
-        is_left_out = any(asked(self._pane, screen, program) for asked in self._services.left_out.screens)
-        screen_state = _IGNORED if is_left_out or config.ignores_screen(screen) else self._read(screen)
+        self.is_left_out = any(ask(self._pane, screen, program) for ask in self._services.left_out.screens)
+        screen_state = _IGNORED if self.is_left_out or config.ignores_screen(screen) else self._read(screen)
         is_agent = screen_state.agent and not screen_state.is_unfamiliar
         if not is_agent and config.ignores_job(program.foreground):
             screen_state = _IGNORED

@@ -35,6 +35,12 @@ class HostTable:
         if host["removed"]:
             del self.by_name[name]
 
+    def newly_needs_attention(self, host: HostHealth) -> bool:
+        """Whether this event, which has not been applied yet, gives a new cause that the user must mend."""
+        known = self.by_name.get(host["host"])
+        is_known = known is not None and (known["state"], known["reason"]) == ("attention", host["reason"])
+        return host["state"] == "attention" and not (host["removed"] or is_known)
+
     def clear(self) -> None:
         self.by_name.clear()
         self._down_since.clear()
