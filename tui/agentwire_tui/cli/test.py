@@ -1,5 +1,6 @@
 """`test`: prints the hits that a pattern gives on a file or on recordings. It runs no action."""
 
+import contextlib
 import heapq
 import os
 import sys
@@ -9,6 +10,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from agentwire_tui.actions.kinds.log import LogAction
+from agentwire_tui.base.errors import Refused
 from agentwire_tui.base.paths import EnginePaths
 from agentwire_tui.cli import BAD_USAGE, DONE, FAILED, complain
 from agentwire_tui.cli.connection import connect
@@ -18,6 +20,7 @@ from agentwire_tui.features.lab.describer import as_hit
 from agentwire_tui.features.lab.document import SearchDocument, Section, UnreadableSource
 from agentwire_tui.features.lab.drafts import pattern_error
 from agentwire_tui.features.lab.files import read_file
+from agentwire_tui.features.lab.host_hits import HostSearch
 from agentwire_tui.features.lab.match_cursor import LocatedMatch
 from agentwire_tui.features.lab.matching import PatternTooSlow, all_matches
 from agentwire_tui.features.lab.source_loader import SourceLoader
@@ -94,15 +97,49 @@ def _in_file(trigger: Trigger, name: str, profiles: Path) -> Iterator[Hit]:
 
 def _in_recordings(trigger: Trigger, paths: EnginePaths, arguments: Namespace) -> Iterator[Hit]:
     kind: SourceKind = "all" if arguments.all else "pane" if arguments.pane is not None else "session"
+    source = SearchSource(kind=kind, name=arguments.pane if kind == "pane" else arguments.session)
     with connect(paths) as client:
-        source = SearchSource(kind=kind, name=arguments.pane if kind == "pane" else arguments.session)
-        selection = client.call(SelectSource(source=source))["selection"]
+        try:
+            selected = client.call(SelectSource(source=source))
+        except Refused:
+            if "@" not in (source["name"] or ""):
+                raise
+            yield from _on_host(HostSearch(client, source, trigger))  # or it is refused again
+            return
         loader = SourceLoader(paths.store, paths.tmux_socket, profiles_folder(paths.config))
-        documents = loader.load_at_once(selection)
-    if selection["kind"] == "unrecorded":
+        documents = loader.load_at_once(selected["selection"])
+        far, missed = _on_hosts(trigger, paths, selected.get("hosts", []))
+    if selected["selection"]["kind"] == "unrecorded":
         complain(UNRECORDED)
     each = [_hits(trigger, document, document.sections) for document in documents]
-    yield from heapq.merge(*each, key=lambda hit: hit["time"] if hit["line_number"] >= 0 else 0)
+    yield from heapq.merge(*each, *far, key=lambda hit: hit["time"] if hit["line_number"] >= 0 else 0)
+    for cause in missed:
+        complain(f"not searched: {printable(cause)}")
+
+
+def _on_hosts(trigger: Trigger, paths: EnginePaths, hosts: list[str]) -> tuple[list[list[Hit]], list[str]]:
+    """Returns the hits of each host that could be searched, and why the others could not."""
+    hits, missed = [], []
+    with contextlib.ExitStack() as connections:
+        searches = [
+            HostSearch(
+                connections.enter_context(connect(paths)), {"kind": "all", "name": f"@{host}"}, trigger
+            )
+            for host in hosts
+        ]
+        for search in searches:
+            try:
+                hits.append(_on_host(search))
+            except Refused as refusal:
+                missed.append(str(refusal))
+    return hits, missed
+
+
+def _on_host(search: HostSearch) -> list[Hit]:
+    hits = search.hits()
+    for warning in search.warnings:
+        complain(printable(warning))
+    return hits
 
 
 def _hits(trigger: Trigger, document: SearchDocument, sections: Iterable[Section]) -> Iterator[Hit]:

@@ -39,6 +39,13 @@ class Client:
         """Sends a request and returns its reply. Raises `Refused` or `EngineUnavailable`."""
         return self._exchange(request.to_wire())  # type: ignore[return-value]
 
+    def send(self, request: Request[ReplyT]) -> None:
+        """Sends a request whose reply may come after events, and is to be read from `event_lines`."""
+        try:
+            self._connection.sendall(encode(request.to_wire()))
+        except OSError:
+            raise EngineLeft("the engine stopped before it answered") from None
+
     def _exchange(self, request: Json) -> Json:
         """Sends a request and reads its reply. With no timeout set, it waits while the engine shows signs of
         life.

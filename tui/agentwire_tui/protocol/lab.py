@@ -3,6 +3,8 @@
 A client has one search at a time, and only that client gets its events. Matches are ordered newest first, so
 `offset` 0 is the newest, and offsets grow as a live pane prints. `lab_page` and `lab_lines` are refused for a
 search that was replaced.
+
+With hosts, each machine searches its own recordings, and the results are merged.
 """
 
 from collections.abc import Sequence
@@ -12,11 +14,12 @@ from agentwire_tui.protocol.editing import Fields
 from agentwire_tui.protocol.request import Request
 
 SourceKind = Literal["all", "session", "pane", "recording", "file"]
-WarningKind = Literal["slow", "empty", "broad", "mode", "template", "field", "source"]
+WarningKind = Literal["slow", "empty", "broad", "mode", "template", "field", "source", "host"]
 SearchState = Literal["loading", "searching", "done", "timed_out", "failed"]
 
 PAGE_MATCHES = 50  # the default `count`
 MOST_PAGE_MATCHES = 500
+MOST_TIMES = 500
 CONTEXT_LINES = 2
 SPARKLINE_BUCKETS = 120
 
@@ -24,7 +27,8 @@ SPARKLINE_BUCKETS = 120
 class SearchSource(TypedDict):
     kind: SourceKind
     # A session's name, a pane's TARGET, a recording's key (as in a `hit`), or the absolute path of a text
-    # file or an asciicast (`~` is expanded). Not needed for `all`.
+    # file or an asciicast (`~` is expanded). All but a path may end in `@HOST`. For `all` it is left out, or
+    # is `@HOST` or `@local` for one machine's panes.
     name: NotRequired[str]
 
 
@@ -74,7 +78,9 @@ class LabMatch(TypedDict):
     time: float | None  # to the second; None in a text file and in old scrollback
     edge: Literal["appear", "disappear"]
     source: Literal["screen", "session"]
-    fires: bool  # False if the trigger's `on`, `sessions`, `windows`, `agents` or `folders` leaves it out
+    fires: (
+        bool  # unless left out by the trigger's `on`, `sessions`, `windows`, `agents`, `folders` or `hosts`
+    )
     line: str  # several lines if a persistent match spans them; a very long one is cut around the match
     start: int  # the match within `line`
     end: int
@@ -116,11 +122,12 @@ class LabResults(TypedDict):
     time: float
     search: int
     state: SearchState
-    message: str  # why it is `loading`, `timed_out` or `failed`
+    message: str  # why it is `loading`, `timed_out` or `failed`, or the hosts that `searching` waits for
     count: int  # so far; for a persistent trigger, edges of both kinds
     lines: int  # searched so far
     total_lines: int
     seconds: float  # of processor time, spent matching
+    last: NotRequired[float | None]  # when the source's latest line came
     matches: list[LabMatch]  # the first page
     panes: list[PaneCount]  # those with matches, the most first
     sparkline: Sparkline | None
@@ -157,18 +164,25 @@ DASHBOARD_ONLY: frozenset[str] = frozenset()
 
 class SourcesReply(TypedDict):
     sources: list[SourceInfo]
+    warnings: NotRequired[list[LabWarning]]  # one for each host whose sources are missing
 
 
 class ListSources(Request[SourcesReply], name="lab_sources"):
     """Lists what can be searched: all panes, the sessions, the live panes, then the closed ones."""
 
+    near_only: bool = False  # wait for no host
+
 
 class SelectionReply(TypedDict):
     selection: ResolvedSource
+    hosts: NotRequired[list[str]]  # those that have a part of the source, which is not in this store
 
 
 class SelectSource(Request[SelectionReply], name="lab_select"):
-    """Resolves a source for a program that reads the store itself, once all output so far is stored."""
+    """Resolves a source for a program that reads the store itself, once all output so far is stored.
+
+    A far source is refused.
+    """
 
     source: SearchSource
 
@@ -195,6 +209,18 @@ class GetMatches(Request[MatchPage], name="lab_page"):
     offset: int = 0
     match: str | None = None  # start at the match with this `id`, wherever it now is
     count: int = PAGE_MATCHES  # at most 500
+    older_than: int | None = None  # count `offset` from the first match before this Unix second
+
+
+class MatchCounts(TypedDict):
+    counts: list[int]  # one for each time
+
+
+class CountMatches(Request[MatchCounts], name="lab_count"):
+    """Counts a search's matches of each given time or later. A match without a time counts as of 0."""
+
+    search: int
+    since: list[int]  # up to 500 Unix seconds
 
 
 class GetLines(Request[SourceLines], name="lab_lines"):

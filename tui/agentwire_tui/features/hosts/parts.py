@@ -20,6 +20,7 @@ from agentwire_tui.features.hosts.hub.idle_links import IdleLinks
 from agentwire_tui.features.hosts.hub.jump.attached_panes import AttachedPanes
 from agentwire_tui.features.hosts.hub.jump.feature import FarJump
 from agentwire_tui.features.hosts.hub.known_panes import KnownPanes
+from agentwire_tui.features.hosts.hub.lab.feature import FarLab
 from agentwire_tui.features.hosts.hub.last_panes import LastPanes
 from agentwire_tui.features.hosts.hub.leading import Leading
 from agentwire_tui.features.hosts.hub.messages.composer import FarComposer
@@ -87,4 +88,5 @@ def _message_parts(context: EngineContext, hosts: Hosts, hubs: Hubs, routing: Ro
         FarTypeThrough(context, hosts),
         FarRecording(context, hosts),
         FarStatus(context, hosts),
+        FarLab(context, hosts, routing),
     ]

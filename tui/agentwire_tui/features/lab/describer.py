@@ -5,10 +5,11 @@ from collections.abc import Mapping
 from fnmatch import fnmatchcase
 from functools import lru_cache
 
-from agentwire_tui.actions.preview import ActionPreview, preview_all
+from agentwire_tui.features.lab.action_words import actions_in_words
 from agentwire_tui.features.lab.match_cursor import LocatedMatch
 from agentwire_tui.features.lab.matching import raise_too_slow
 from agentwire_tui.protocol.events import Hit
+from agentwire_tui.protocol.host_names import THIS_HOST
 from agentwire_tui.protocol.lab import CONTEXT_LINES, LabMatch
 from agentwire_tui.triggers.event_match import match_for_event
 from agentwire_tui.triggers.model import Match, Trigger
@@ -97,7 +98,7 @@ class MatchDescriber:
             named={name: group and group[:LONGEST_SHOWN] for name, group in match.named.items()},
             before=[text[:_AROUND] for at, text in around.items() if at < number],
             after=[text[:_AROUND] for at, text in around.items() if at > last],
-            actions=[(preview.kind, _in_words(preview)) for preview in preview_all(fired, origin)],
+            actions=actions_in_words(fired, origin),
         )
 
     def _spans(self, match: Match) -> list[LineSpan | None]:
@@ -125,16 +126,9 @@ def _source(located: LocatedMatch) -> HitSource:
 
 
 def _fires(located: LocatedMatch) -> bool:
-    """Returns whether the trigger's `sessions` and `on` would let this match run its actions."""
+    """Returns whether the trigger's `sessions`, `hosts` and `on` would let this match run its actions."""
     _, edge, match = located.line_match
     trigger, session = match.trigger, located.document.session
     applies = not session or any(fnmatchcase(session, glob) for glob in trigger.sessions or ("*",))
+    applies = applies and (not session or trigger.runs_on(THIS_HOST))
     return applies and (not trigger.persistent or trigger.on in (edge, "both"))
-
-
-def _in_words(preview: ActionPreview) -> str:
-    if preview.refused:
-        return f"would not run: {preview.refused}"
-    if preview.kind in ("tts", "sound") and len(preview.rows) == 1:
-        return preview.rows[0][1]
-    return "  ".join(f"{label}: {value[:_AROUND]}" for label, value in preview.rows if value)

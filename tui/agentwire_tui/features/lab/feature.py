@@ -5,7 +5,7 @@ import itertools
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, cast
+from typing import Any, cast
 
 from agentwire_tui.base.errors import Refused
 from agentwire_tui.config.read_trigger import MOST_EXAMPLES
@@ -15,16 +15,25 @@ from agentwire_tui.features.automation.feature import AutomationFeature
 from agentwire_tui.features.lab.drafts import read_draft
 from agentwire_tui.features.lab.process import SearchProcess
 from agentwire_tui.features.lab.source_resolver import SourceResolver
-from agentwire_tui.features.lab.worker_protocol import UNRECORDED, SearchSpec, WorkerReply, WorkerRequest
+from agentwire_tui.features.lab.worker_protocol import (
+    UNRECORDED,
+    Question,
+    SearchSpec,
+    WorkerReply,
+    WorkerRequest,
+)
 from agentwire_tui.protocol.events import Event
 from agentwire_tui.protocol.lab import (
     MOST_PAGE_MATCHES,
+    MOST_TIMES,
     CloseSearch,
+    CountMatches,
     GetLines,
     GetMatches,
     LabResults,
     LabWarning,
     ListSources,
+    MatchCounts,
     MatchPage,
     Proposal,
     ProposePattern,
@@ -71,6 +80,7 @@ class LabFeature(Feature):
         router.add(SelectSource, self._select_source)
         router.add_with_peer(StartSearch, self._start_search)
         router.add_with_peer(GetMatches, self._get_matches)
+        router.add_with_peer(CountMatches, self._count_matches)
         router.add_with_peer(GetLines, self._get_lines)
         router.add(ProposePattern, self._propose_pattern)
         router.add_with_peer(CloseSearch, self._close_search)
@@ -103,7 +113,7 @@ class LabFeature(Feature):
         return {"selection": selection}
 
     async def _start_search(self, request: StartSearch, peer: Peer) -> SearchStarted:
-        number, count = request.search, _page_size(request.count)
+        number, count = request.search, page_size(request.count)
         client = self._clients.setdefault(peer, _LabClient(next(self._numbers)))
         async with client.in_order:
             draft = read_draft(request.name or "new", request.fields)
@@ -113,6 +123,8 @@ class LabFeature(Feature):
                     await self._list_panes()
                     await self._wait_for_store()
                 selection = await self._sources.select(request.source)
+                if self._clients.get(peer) is not client:
+                    raise Refused("the client has left")  # as a hub's may while its request is under way
                 warnings = draft.warnings + self._source_warnings(selection)
                 variables = self._automation.variables
                 outputs = [pane.output for pane in self.context.panes.by_id.values()]
@@ -122,8 +134,14 @@ class LabFeature(Feature):
         return {"error": draft.error, "group_names": draft.group_names}
 
     async def _get_matches(self, request: GetMatches, peer: Peer) -> MatchPage:
-        offset, count = max(0, request.offset), _page_size(request.count)
-        return cast(MatchPage, await self._ask(peer, request.search, "page", offset, request.match, count))
+        offset, count = max(0, request.offset), page_size(request.count)
+        place = offset, request.match, count, request.older_than
+        return cast(MatchPage, await self._ask(peer, request.search, "page", *place))
+
+    async def _count_matches(self, request: CountMatches, peer: Peer) -> MatchCounts:
+        return cast(
+            MatchCounts, await self._ask(peer, request.search, "counts", checked_times(request.since))
+        )
 
     async def _get_lines(self, request: GetLines, peer: Peer) -> SourceLines:
         around = [min(max(0, count), _MOST_LINES_AROUND) for count in (request.before, request.after)]
@@ -162,7 +180,7 @@ class LabFeature(Feature):
     async def _wait_for_store(self) -> None:
         await self.context.store.ask(lambda _: None, None)
 
-    async def _ask(self, peer: Peer, number: int, kind: Literal["page", "lines"], *arguments: Any) -> object:
+    async def _ask(self, peer: Peer, number: int, kind: Question, *arguments: Any) -> object:
         answer = None
         if client := self._clients.get(peer):
             async with client.in_order:
@@ -235,7 +253,13 @@ class LabFeature(Feature):
                 client.spec = None
 
 
-def _page_size(count: int) -> int:
+def checked_times(times: list[int]) -> list[int]:
+    if len(times) > MOST_TIMES or not all(type(each) is int for each in times):
+        raise Refused(f"`since` must be a list of at most {MOST_TIMES} whole numbers")
+    return times
+
+
+def page_size(count: int) -> int:
     return min(max(0, count), MOST_PAGE_MATCHES)
 
 

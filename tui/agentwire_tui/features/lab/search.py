@@ -15,6 +15,7 @@ from agentwire_tui.features.lab.finders import (
     PersistentFinder,
     TransientFinder,
 )
+from agentwire_tui.features.lab.match_ages import counts_since
 from agentwire_tui.features.lab.match_cursor import LocatedMatch, MatchCursor
 from agentwire_tui.features.lab.matching import PatternTooSlow, matcher_for
 from agentwire_tui.features.lab.source_loader import MOST_BYTES, SourceLoader
@@ -26,6 +27,7 @@ from agentwire_tui.protocol.lab import (
     LabMatch,
     LabResults,
     LabWarning,
+    MatchCounts,
     MatchPage,
     PaneCount,
     SearchState,
@@ -109,6 +111,7 @@ class Search:
             lines=sum(section.end - section.first for section in self._ranges),
             total_lines=sum(section.end - section.first for section in sections),
             seconds=self._seconds,
+            last=max(filter(None, (section.time_of(section.end) for section in sections)), default=None),
             matches=matches,
             panes=[
                 PaneCount(
@@ -125,18 +128,26 @@ class Search:
             warnings=self._warnings,
         )
 
-    def page(self, offset: int, match: str | None, count: int) -> MatchPage:
+    def page(self, offset: int, match: str | None, count: int, older_than: int | None = None) -> MatchPage:
         """Returns `count` matches from `offset` on, or from the one whose id is `match`."""
         cursor, matches = MatchCursor(self._ranges_by_document()), []
         try:
             if match:
                 cursor.skip_to(match)
             else:
-                cursor.skip(offset)
+                cursor.skip(offset + (0 if older_than is None else self.counts([older_than])["counts"][0]))
             matches = self._describe(cursor.take(count))
         except PatternTooSlow as error:
             self._stop(error)
         return MatchPage(offset=cursor.offset, count=self.count, matches=matches)
+
+    def counts(self, times: list[int]) -> MatchCounts:
+        """Returns, for each time, how many matches came then or later."""
+        try:
+            return {"counts": counts_since(chain.from_iterable(self._ranges.values()), times)}
+        except PatternTooSlow as error:
+            self._stop(error)
+            return {"counts": [0] * len(times)}
 
     def lines(self, recording: str | None, line_number: int | None, before: int, after: int) -> SourceLines:
         """Returns the lines around one line, with their matches. None means the newest recording or line."""

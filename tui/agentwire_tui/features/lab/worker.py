@@ -74,8 +74,7 @@ class SearchWorker:
         elif client.search.is_changing:
             self._waiting.append(request)
         else:
-            method = client.search.page if request.kind == "page" else client.search.lines
-            reply = method(*request.arguments)
+            reply = getattr(client.search, request.kind)(*request.arguments)
             _send(WorkerReply(request.client, request.search, request.ref, reply))
 
     def _publish(self, number: int, client: _ClientSearch) -> None:

@@ -12,7 +12,7 @@ from agentwire_tui.protocol.lab import ProposePattern
 from agentwire_tui.protocol.wire import EngineUnavailable
 from agentwire_tui.ui import key_tables
 from agentwire_tui.ui.lab import saving, trial
-from agentwire_tui.ui.lab.draft import NEW_ACTION, FormRow, TriggerDraft
+from agentwire_tui.ui.lab.draft import NEW_ACTION, FormRow, TriggerDraft, near_sessions
 from agentwire_tui.ui.lab.output_list import OutputList
 from agentwire_tui.ui.lab.panels import LabPanels, Zone
 from agentwire_tui.ui.modals.confirmation import Confirmation
@@ -192,7 +192,7 @@ class LabCommands:
     def _start_draft(self, name: str, fields: Fields) -> None:
         """Starts a new draft with its name selected, so that typing replaces the name."""
         panels = self._panels
-        rooms = [pane["session"] for pane in self._services.state.panes.values()]
+        rooms = near_sessions(self._services.state.panes.values())
         panels.form.draft = TriggerDraft(name, fields, panels.draft.room, rooms=rooms)
         panels.form.cursor = 0
         panels.shows_output = False

@@ -1,10 +1,11 @@
 """Holds a trigger while it is edited. The keys that the user has not touched are saved as they were."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from agentwire_tui.actions.table import ACTIONS
 from agentwire_tui.protocol.editing import Fields, ListedTrigger
+from agentwire_tui.protocol.events import Pane
 from agentwire_tui.triggers.keys import CAUSES, PLACE_KEYS, TRIGGER_KEYS, FormKey
 from agentwire_tui.ui.lab.entry import FormEntry
 
@@ -277,3 +278,8 @@ def _rows_of(entry: FormEntry, step: ActionStep | None) -> Iterator[FormRow]:
     if entry.has_many_rows and (not entry.texts or entry.texts[-1]):
         row_count += 1  # an empty row, for adding an item
     return (FormRow(entry, item, step) for item in range(row_count))
+
+
+def near_sessions(panes: Iterable[Pane]) -> list[str]:
+    """Returns the rooms in which a trigger can be saved. A far session's name would match no room."""
+    return [pane["session"] for pane in panes if not pane.get("host")]

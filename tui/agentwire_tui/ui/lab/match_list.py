@@ -194,9 +194,10 @@ class MatchList(RowView):
 
     def _compact(self, match: LabMatch, width: int) -> Content:
         glyph, _, colour = _EDGES[match["edge"]]
+        name = plain(self._pane_name(match), "bold" if match["fires"] else FAINT)
         start = Content.assemble(
             (f"{self._when(match)} " if width >= 50 else "", FAINT),
-            fit_name(plain(self._pane_name(match), "bold" if match["fires"] else FAINT), self._name_width),
+            fit_name(name, self._name_width, self._services.state.hosts.name_of(match["pane"])),
             (f" {glyph}" if self.shows_edges else "", colour if match["fires"] else FAINT),
             " ",
         )

@@ -9,7 +9,7 @@ from agentwire_tui.protocol.editing import ListedTrigger, ListTriggers, Starter
 from agentwire_tui.protocol.lab import SearchSource
 from agentwire_tui.protocol.wire import EngineUnavailable
 from agentwire_tui.ui.key_tables import ViewSelection
-from agentwire_tui.ui.lab.draft import NEW_ACTION, TriggerDraft
+from agentwire_tui.ui.lab.draft import NEW_ACTION, TriggerDraft, near_sessions
 from agentwire_tui.ui.lab.screen import LabScreen
 from agentwire_tui.ui.modals.starters import StartersDialog
 from agentwire_tui.ui.services import AppServices
@@ -19,7 +19,7 @@ ALL_PANES = (SearchSource(kind="all"), "all panes")
 
 
 def rooms(state: DashboardState) -> list[str]:
-    return [pane["session"] for pane in state.panes.values()]
+    return near_sessions(state.panes.values())
 
 
 def edit(services: AppServices, draft: TriggerDraft, saved: Callable[[ListedTrigger], None]) -> LabScreen:

@@ -1,5 +1,7 @@
 """Handles the keys and the clicks in the lab."""
 
+import asyncio
+import contextlib
 from collections.abc import Callable, Sequence
 from typing import ClassVar
 
@@ -28,6 +30,7 @@ from agentwire_tui.ui.widgets.top_bar import TopBar
 
 _ZONES: tuple[Zone, ...] = ("pattern", "form", "results")
 _SEARCH_ZONES: tuple[Zone, ...] = ("pattern", "results")
+_HOST_SECONDS = 0.3  # for which a key waits for a line that a host may have to send
 _ON_A_LINE = ("confirm", "from_line", "must_match", "must_not_match", "output")  # need the selected line
 _DESCRIPTIONS = {"action": {name: kind.help for name, kind in ACTIONS.items()}, "when": WHEN_HELP}
 
@@ -83,7 +86,14 @@ class LabScreen(BaseScreen, ModalScreen[None]):
             await self.commands.propose(self.first_line)
 
     async def _wait_for_results(self) -> None:
-        await self.panels.results.loaded.wait()
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(_HOST_SECONDS if self._may_wait_for_host else None):
+                await self.panels.results.loaded.wait()
+
+    @property
+    def _may_wait_for_host(self) -> bool:
+        kind, name = self.panels.source["kind"], self.panels.source.get("name", "")
+        return bool(self.state.hosts) and ((kind == "all" and not name) or bool(self.state.hosts.of(name)))
 
     def enter(self, zone: Zone, selected: bool = False) -> None:
         """Gives the keys to a panel, or to the form if the draft has no such panel.
@@ -128,6 +138,9 @@ class LabScreen(BaseScreen, ModalScreen[None]):
         )
         if on_a_line and panels.zone == "results" and not panels.results.loaded.is_set():
             await self.run_before_next_key(self._wait_for_results())
+            if action.id in _ON_A_LINE and self._may_wait_for_host and not panels.results.loaded.is_set():
+                self.services.toasts.reply("That line has yet to come from its host.", "warning")
+                return
         if action in key_tables.MOVEMENT:
             self._move(action.id)
         elif action.id in ("next_zone", "previous_zone"):

@@ -3,6 +3,7 @@
 import contextlib
 import os
 from collections.abc import Callable
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import ClassVar
@@ -14,7 +15,7 @@ from agentwire_tui.base.plurals import counted
 from agentwire_tui.protocol.lab import ListSources, SearchSource, SourceInfo
 from agentwire_tui.protocol.wire import EngineUnavailable
 from agentwire_tui.ui import key_tables
-from agentwire_tui.ui.formatting import duration, plain, spread
+from agentwire_tui.ui.formatting import duration, fit, plain, spread
 from agentwire_tui.ui.key_tables import KeyAction
 from agentwire_tui.ui.modals.search import SearchModal
 from agentwire_tui.ui.services import AppServices
@@ -40,12 +41,34 @@ class SourcePicker(SearchModal[SourceInfo]):
         super().__init__(services)
         self._done = done
         self._sources: list[SourceInfo] = []
+        self._note = Content()  # about the hosts whose sources are missing
         self._files: tuple[str, list[SourceInfo]] = ("", [])
 
     async def load(self) -> None:
+        """Lists the near sources. The hosts' follow, and no key waits for them."""
+        await self._list(ListSources(near_only=True))
+        if self.state.hosts:
+            self.services.spawn(partial(self._list, ListSources()))
+
+    async def _list(self, request: ListSources) -> None:
         with contextlib.suppress(Refused, EngineUnavailable):
-            self._sources = (await self.services.engine.call(ListSources()))["sources"]
-        self.redraw()
+            reply = await self.services.engine.call(request)
+            self._sources = reply["sources"]
+            missing = "; ".join(warning["message"] for warning in reply.get("warnings", ()))
+            self._note = (
+                plain("Asking the hosts…" if request.near_only else f"▲ {missing}") if missing else Content()
+            )
+        if self.is_attached:
+            chosen = self.current
+            self.redraw()
+            sources = [info["source"] for _, info in self.found]
+            if chosen and chosen["source"] in sources:
+                self.view.cursor = sources.index(chosen["source"])
+                self.redraw()
+
+    def draw(self, width: int, height: int) -> None:
+        super().draw(width, height)
+        self.frame.border_subtitle = fit(self._note, width - 4)
 
     def entries(self) -> list[tuple[Content, SourceInfo]]:
         typed = self.field.value.strip()

@@ -23,7 +23,8 @@ def pattern_status(search: SearchClient, has_pattern: bool, persistent: bool, wi
         return Content.styled(f"{counted(total, 'line')} to search", FAINT)
     found = _found(results["count"], persistent)
     if state == "searching":
-        return found + Content.styled(f" so far · {results['lines'] / max(total, 1):.0%} searched", MUTED)
+        progress = results["message"] or f"{results['lines'] / max(total, 1):.0%} searched"
+        return found + plain(f" so far · {progress}", MUTED)
     found_in_lines = found + Content.styled(f" in {counted(results['lines'], 'line')}", MUTED)
     examples, seconds = _examples(results), results["seconds"]
     took = Content.styled(f"{seconds:.1f} s" if seconds >= 1 else f"{seconds * 1000:.0f} ms", FAINT)
