@@ -1,5 +1,7 @@
 """An interrupt stops the agent or says that it could not, and presses no key without a reason to."""
 
+from dataclasses import replace
+
 import pytest
 
 from agentwire_tui.base.errors import Refused
@@ -57,6 +59,24 @@ async def test_an_agent_that_is_not_stopped_is_reported(monkeypatch, screens, ke
     with pytest.raises(NotStopped, match=cause):
         await keys_to_stop(monkeypatch, terminal)
     assert terminal.sent == keys
+
+
+async def test_a_capture_in_mid_frame_decides_nothing(monkeypatch):
+    class OftenHalfDrawn(Slides):
+        captures = 0
+
+        async def capture(self):
+            screen, self.captures = await super().capture(), self.captures + 1
+            half = replace(
+                screen, styled_rows=screen.styled_rows[:1] + [""] * (screen.height - 1), command="claude"
+            )
+            return screen if self.captures % 3 == 1 else half
+
+    monkeypatch.setattr(interrupt, "_AFTER_EFFECT_SECONDS", 0)
+    terminal = OftenHalfDrawn(INSERTING, WORKING, IDLE, IDLE_INSERTING)
+    interrupter = Interrupter(terminal, lambda screen: read(screen, read(WORKING)))
+    await interrupter.stop(await interrupter.take_snapshot())
+    assert terminal.sent == ["Escape", "Escape", "A"]
 
 
 def test_the_sender_hears_that_the_agent_did_not_stop(product, tmux, queue):

@@ -17,6 +17,7 @@ from agentwire_tui.delivery.snapshot import TerminalSnapshot, take_snapshot
 STOP_SECONDS = 5.0
 # For what can follow a key's first effect: the stop itself, or the old prompt's return to the input box.
 _AFTER_EFFECT_SECONDS = 0.6
+_REST_OF_FRAME_SECONDS = 1.0
 _MOST_ERASING_KEYS = 400
 _MOST_PAIRS, _SECOND_PRESS_SECONDS, _PAIR_SECONDS = 5, 1.5, 1.5
 _STEERING_SECONDS = 1.5  # for the key to work by itself, and then for the notice of a waiting message
@@ -112,7 +113,7 @@ class Interrupter:
                 await press_keys(self._terminal, keys)
             snapshot = await self._wait(has_stopped, STOP_SECONDS)
             await asyncio.sleep(SETTLE_SECONDS)
-            if _is_inserting(before.screen_state) and has_left_insert_mode(await self._take_snapshot()):
+            if _is_inserting(before.screen_state) and has_left_insert_mode(await self.take_snapshot()):
                 await self._resume_inserting(profile.vim.insert_key)
         await asyncio.sleep(pause and pause + _AFTER_EFFECT_SECONDS)  # nobody else may press it meanwhile
         if not has_stopped(snapshot):
@@ -190,12 +191,12 @@ class Interrupter:
 
     async def clear_input_box(self, keep: Callable[[str], None]) -> TerminalSnapshot:
         """Erases the prompt that the agent has put back in its input box after `stop`, once `keep` has it."""
-        profile = (await self._take_snapshot()).screen_state.profile
+        profile = (await self.take_snapshot()).screen_state.profile
         erase_key = profile.sending.erase_key if profile else ""
         if erase_key:
             await self._wait(lambda snapshot: snapshot.screen_state.draft, _AFTER_EFFECT_SECONDS)
         await asyncio.sleep(SETTLE_SECONDS)
-        snapshot = await self._take_snapshot()
+        snapshot = await self.take_snapshot()
         if not (erase_key and snapshot.screen_state.draft and _box_has_focus(snapshot)):
             return snapshot
         keep(snapshot.screen_state.draft)
@@ -209,7 +210,7 @@ class Interrupter:
             await press_keys(self._terminal, keys)
             snapshot = await self._wait(snapshot.differs_from, _AFTER_EFFECT_SECONDS)
         await asyncio.sleep(SETTLE_SECONDS)
-        return await self._take_snapshot()
+        return await self.take_snapshot()
 
     async def _resume_inserting(self, key: str) -> None:
         """Puts vim's insert mode back on, or the user's next words would be taken for commands."""
@@ -222,15 +223,21 @@ class Interrupter:
         screen_state = self._read(screen := await self._terminal.capture())
         return TerminalSnapshot(screen_state.as_read(screen), screen_state, TerminalModes())
 
-    async def _take_snapshot(self) -> TerminalSnapshot:
-        return await take_snapshot(self._terminal, self._read)
+    async def take_snapshot(self) -> TerminalSnapshot:
+        """Looks again while the screen cannot be read, since a working agent is often caught in mid-frame."""
+        deadline = time.monotonic() + _REST_OF_FRAME_SECONDS
+        while (snapshot := await take_snapshot(self._terminal, self._read)).screen_state.state == "unknown":
+            if not snapshot.screen_state.agent or time.monotonic() > deadline:
+                break
+            await asyncio.sleep(POLL_SECONDS)
+        return snapshot
 
     async def _wait(
         self, condition: Callable[[TerminalSnapshot], object], seconds: float
     ) -> TerminalSnapshot:
         """Returns the first snapshot that meets the condition, else the last."""
         deadline = time.monotonic() + seconds
-        while not condition(snapshot := await self._take_snapshot()) and time.monotonic() < deadline:
+        while not condition(snapshot := await self.take_snapshot()) and time.monotonic() < deadline:
             await asyncio.sleep(POLL_SECONDS)
         return snapshot
 

@@ -13,7 +13,6 @@ from agentwire_tui.base.errors import Refused
 from agentwire_tui.delivery.interrupt import Interrupter, NotStopped, why_not_interrupt
 from agentwire_tui.delivery.modes import discard_unread_input
 from agentwire_tui.delivery.screen_check import NotTyped
-from agentwire_tui.delivery.snapshot import take_snapshot
 from agentwire_tui.engine.panes.pane import WatchedPane
 from agentwire_tui.program_prompts import answering as program_answering
 from agentwire_tui.tmux.server import TmuxError
@@ -78,11 +77,12 @@ async def interrupt(pane: WatchedPane) -> None:
     """Stops the agent's turn with its interrupt key."""
     async with _keyboard(pane) as terminal:
         await _let_dialog_settle(pane)
-        snapshot = await take_snapshot(terminal, pane.read)
+        interrupter = Interrupter(terminal, pane.read)
+        snapshot = await interrupter.take_snapshot()
         if obstacle := why_not_interrupt(snapshot):
             raise Refused(f"{pane.listed.mention} {obstacle}; nothing was sent")
         try:
-            await Interrupter(terminal, pane.read).stop(snapshot)
+            await interrupter.stop(snapshot)
         except NotStopped as error:
             raise Refused(f"{pane.listed.mention} was not interrupted, as {error}") from error
 
