@@ -52,7 +52,8 @@ class FarWait(Peer):
     def send(self, message: Mapping[str, Any]) -> None:
         if message["type"] == "wait" and message["pane"] == self._pane:
             self._has_heard = True
-            self._tell(message["status"], message["reason"], message["text"])
+            reason = message["reason"] and f"{message['reason']} (on {self._host.name})"
+            self._tell(message["status"], reason, message["text"])
 
     async def run(self) -> None:
         try:

@@ -13,6 +13,7 @@ from agentwire_tui.engine.panes.targets import find_target
 from agentwire_tui.features.hosts.addressees import is_asking
 from agentwire_tui.features.hosts.hub.host import Host
 from agentwire_tui.features.hosts.hub.hosts import Hosts
+from agentwire_tui.features.hosts.hub.incoming import BadMessage
 from agentwire_tui.features.hosts.hub.kept_rows import KeptRows
 from agentwire_tui.features.hosts.hub.link import NotSent, ReplyLost
 from agentwire_tui.features.hosts.hub.routing import Next
@@ -24,12 +25,13 @@ from agentwire_tui.protocol.request import ReplyT, Request
 from agentwire_tui.protocol.router import Router
 from agentwire_tui.protocol.scripting import FindPanes, FoundPanesReply
 from agentwire_tui.protocol.server import Peer
+from agentwire_tui.protocol.wire import encode
 from agentwire_tui.tmux.listing import ListedPane, PaneAddress, PaneName
 
 ANSWER_SECONDS = 2.0  # then a host counts as silent, and its last panes are used
 # For a host's first attempt, as its last panes may be days old; and for a target that they do not settle.
 PATIENT_SECONDS = 10.0
-_MOST_PANES = 5000  # of one host
+_MOST_PANES, _LARGEST_DESCRIPTION = 4000, 16 << 10  # a host's last panes and its new ones are both here
 
 
 class _Status(NamedTuple):
@@ -128,7 +130,7 @@ class KnownPanes(Feature):
             try:
                 return from_memory()
             except Refused:
-                await asyncio.wait([asking], timeout=PATIENT_SECONDS if host.is_up else 0)
+                await asyncio.wait([asking], timeout=PATIENT_SECONDS if host.was_tried.is_set() else None)
         reply = asking.result() if asking.done() else None
         if reply is None or isinstance(reply, NotSent | ReplyLost):
             return from_memory()
@@ -169,8 +171,11 @@ class KnownPanes(Feature):
 
     def _on_addressed(self, host: Host, event: PaneAddressed) -> None:
         id, panes = event["recipient"]["pane"], self._by_host.setdefault(host.name, {})
-        has_room = id in panes or len(panes) < _MOST_PANES
-        if has_room and event["names"]["addresses"] and panes.get(id) != event:
+        if (id not in panes and len(panes) >= _MOST_PANES) or len(encode(event)) > _LARGEST_DESCRIPTION:
+            raise BadMessage("a limit is passed")
+        if not event["names"]["addresses"]:
+            raise BadMessage("`addresses` is empty")
+        if panes.get(id) != event:
             panes[id] = event
             self._rows.save_soon(id, event)
 

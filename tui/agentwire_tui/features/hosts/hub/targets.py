@@ -43,6 +43,8 @@ async def with_hints(hosts: Hosts, peer: Peer) -> AsyncIterator[None]:
         yield
     except NoSuchPane as error:
         if not hosts.by_name:
+            if "@" in error.target:
+                raise Refused(f"{error}; and no host has been added with `agentwire-tui hosts add`") from None
             raise
         if "@" not in error.target:
             await hosts.wait_until_tried(peer, _HINT_SECONDS)

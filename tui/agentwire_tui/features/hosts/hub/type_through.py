@@ -5,7 +5,7 @@ import contextlib
 import time
 from dataclasses import dataclass, field
 
-from agentwire_tui.base.errors import Refused
+from agentwire_tui.base.errors import OutcomeUnknown, Refused
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.feature import Feature
 from agentwire_tui.features.hosts.hub.host import Host
@@ -88,7 +88,12 @@ class FarTypeThrough(Feature):
 async def _send_keys(host: Host, request: TypeThrough, peer: Peer, pressed_at: float) -> None:
     if (left := pressed_at + _KEY_SECONDS - time.monotonic()) <= 0:
         raise Refused(f"{host.name} is too slow, so the last keys were not sent")
-    await host.forward(request, peer, within=left)
+    try:
+        await asyncio.wait_for(host.forward(request, peer, within=left), left + _KEY_SECONDS)
+    except TimeoutError:
+        raise OutcomeUnknown(
+            f"{host.name} does not answer, so the last keys may not have been typed"
+        ) from None
 
 
 async def _give_back(host: Host, pane: str, peer: Peer) -> None:

@@ -72,7 +72,7 @@ class Outbox:
         return [queued for queued in self.unfinished if split_host(queued.pane)[1] == host]
 
     def may_have_left(self, queued: QueuedMessage) -> bool:
-        return self.progress[queued.message.id].sent_after is not None
+        return self.progress.get(queued.message.id, Progress()).sent_after is not None
 
     def holds(self, queued: QueuedMessage) -> bool:
         return self.table.by_id.get(queued.message.id) is queued and not queued.message.finished
