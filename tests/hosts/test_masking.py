@@ -4,6 +4,7 @@ import json
 import subprocess
 
 from agentwire_tui.text.styles import SGR
+from tests.lab.asking import LabClient, pane
 from tests.support.made_up_secrets import leaks, made_up
 from tests.support.printer import Printer
 from tests.support.tapped_link import TappedLink
@@ -76,7 +77,27 @@ def test_no_secret_crosses_the_link(product, tmux, far_host):
     watch.wait("delivery", source="trigger:types", text="[REDACTED]")
     assert "three [REDACTED]" in product.request("read", target=far_job)["lines"]
     assert product.request("context", recording=hit["recording"], line_number=hit["line_number"])["lines"]
-    assert product.request("variables", target=far_job)["values"]["api_token"] == "[REDACTED]"
+
+    with product.connect() as recorder:
+        recorder.request("record", target=far_job)
+        taken = []
+        for letter in SECRET["recorded"][:12]:
+            job.print(f"\x1b[1m{letter}\x1b[0m")
+            taken.append(recorder.request("take_recorded"))
+        job.print(f"{SECRET['recorded'][12:]} four\nFENCE-2.\n")
+        watch.wait("hit", text="FENCE-2.")
+        while not taken[-1]["ended"]:
+            taken.append(recorder.request("take_recorded", last=True))
+    recorded = "".join(text for reply in taken for _, _, text in reply["events"])
+    assert "\x1b[1m*\x1b[0m" in recorded
+    assert "** four" in recorded
+    assert not leaks(SECRET.values(), SGR.sub("", recorded))
+
+    lab = LabClient(product)
+    (match,) = lab.all_matches(pane(far_job), "four")
+    assert match["line"][: match["start"]] == "[REDACTED] "
+    assert "three [REDACTED]" in lab.lines(before=100)["lines"]
+    lab.close()
 
     far.request("rename", target=job.pane, name=f"my {SECRET['name']}")
     far.tmux.type_line(shell, f"cd {repository(far.sandbox)}")
@@ -85,10 +106,11 @@ def test_no_secret_crosses_the_link(product, tmux, far_host):
     assert "+TOKEN=[REDACTED]" in changed["diff"]
     assert product.request("explain", target=far_shell)["reasons"]
 
-    menu = f"echo {SECRET['prompt']}; select x in no {SECRET['option']}; do echo got-$REPLY; break; done"
+    menu = f"head -40 settings.env; echo {SECRET['prompt']}; select x in no {SECRET['option']}; do echo got-$REPLY; break; done"
     far.tmux.type_line(shell, f"clear; bash -c '{menu}'")
     prompt = watch.wait("prompt", pane=far_shell, timeout=60)
     assert [option["label"] for option in prompt["options"]] == ["no", "[REDACTED]"]
+    assert "has opened a prompt" in product.run("wait", far_shell, status=1).stderr
     message = far.request("send", target=shell, text=f"use {SECRET['message']}")["delivery"]
     watch.wait("delivery", text="use [REDACTED]")
     product.request("forecast", targets=[far_shell])
@@ -97,7 +119,25 @@ def test_no_secret_crosses_the_link(product, tmux, far_host):
     product.request("answer", target=far_shell, choices=["[REDACTED]"], id=prompt["id"])
     far.tmux.wait_for_screen(shell, "got-2")
 
-    sent = link.to_hub
+    watch.fence(job)
+    with far.connect() as other_hub:  # which asks for what ours does not
+        other_hub.request("link", hub="other", host="build", events=[], timeout=600)
+        replies = {
+            name: other_hub.request("forward", client=1, sent={"request": name}, deadline=1e12)["reply"]
+            for name in (
+                "variables",
+                "triggers",
+                "keystrokes",
+                "queue",
+                "composer",
+                "hits",
+                "feed",
+                "targets",
+            )
+        }
+    assert replies["variables"]["values"] == {"db_password": "[REDACTED]", "api_token": "[REDACTED]"}
+    assert "never " not in link.to_hub
+    sent = link.to_hub + json.dumps(replies)
+    assert '"feed_entry"' in sent
     unstyled = SGR.sub("", sent.replace("\\u001b", "\x1b"))
     assert not leaks([*SECRET.values(), PASSWORD, *KEY_LINES], unstyled)
-    assert "never " not in sent

@@ -86,6 +86,12 @@ def test_an_event_that_nobody_has_declared_is_masked_but_for_its_ids():
     assert json.dumps(event) == before
 
 
+def test_a_text_from_a_screen_may_begin_in_the_middle_of_a_key():
+    text = "\n".join(KEY_LINES)
+    for event in ({"type": "feed_entry", "text": text}, {"type": "turn", "reply": text, "whole": False}):
+        assert not leaks(SECRETS, json.dumps(masked_event(event)))
+
+
 def test_a_hit_keeps_the_text_that_its_positions_are_in():
     hit = {"type": "hit", "line": f"password={PASSWORD}", "start": 9, "session": TOKEN}
     assert masked_event({"type": "report", "events": [hit]})["events"] == [hit | {"session": "[REDACTED]"}]

@@ -60,6 +60,8 @@ async def masked_reply(request: str, reply: Json) -> Masked:
 
 
 def _masked_object(fields: Mapping[str, Any], at_source: frozenset[str]) -> Json:
+    if fields.get("whole") is False:  # a reply that was read from the screen
+        fields = _as_excerpt(fields)
     if isinstance(kind := fields.get("type"), str):
         at_source = _MASKED_AT_SOURCE.get(kind, frozenset())
         if kind in _PREPARATIONS:
@@ -76,8 +78,9 @@ def _masked(name: str, value: Any, at_source: frozenset[str]) -> Any:
     if isinstance(value, Masked):
         return value
     if isinstance(value, dict):
-        if isinstance(value.get("name"), str) and isinstance(value.get("value"), str):
-            value = {**value, "value": _under_name(value["name"], value["value"])}
+        variable = value.get("variable") or value.get("name")
+        if isinstance(variable, str) and isinstance(value.get("value"), str):
+            value = {**value, "value": _under_name(variable, value["value"])}
         if name in _NAMED_BY_USER and all(isinstance(text, str) for text in value.values()):
             return {_masked_text(key): _under_name(key, text) for key, text in value.items()}
         return _masked_object(value, at_source)
@@ -122,10 +125,16 @@ _masked_short_text = lru_cache(maxsize=4096)(redact)  # names and folders come a
 def _without_exact_command(prompt: Prompt) -> Prompt:
     """Masks a prompt. If that changes its command, clients must warn that a part of it is unseen."""
     masked = redacted_prompt(prompt)
-    masked["detail"] = redact_rows(masked["detail"], may_be_cut=True)  # it may begin in the middle of a key
+    masked["detail"] = redact_rows(masked["detail"], may_be_cut=True)  # see `_as_excerpt`
     if any(masked.get(field) != prompt.get(field) for field in ("command", "command_as_drawn")):
         masked["command"] = None
     return masked
+
+
+def _as_excerpt(fields: Mapping[str, Any]) -> Json:
+    """Masks a text that was cut out of a screen, and so may begin in the middle of a key."""
+    texts = {name: fields[name] for name in ("text", "reply", "summary") if name in fields}
+    return {**fields, **{name: redact_rows(text, may_be_cut=True) for name, text in texts.items()}}
 
 
 def _without_config(overview: Overview) -> Overview:
@@ -136,5 +145,6 @@ def _without_config(overview: Overview) -> Overview:
 
 _PREPARATIONS: Mapping[str, Callable[[Any], Mapping[str, Any]]] = {
     "prompt": _without_exact_command,
+    "feed_entry": _as_excerpt,
     "overview": _without_config,
 }
