@@ -5,6 +5,7 @@ import json
 import time
 from argparse import Namespace
 from collections import Counter
+from collections.abc import Iterator
 
 from agentwire_tui.base.errors import Refused
 from agentwire_tui.base.paths import EnginePaths
@@ -18,11 +19,11 @@ from agentwire_tui.protocol.client import Client
 from agentwire_tui.protocol.control import Subscribe
 from agentwire_tui.protocol.hosts import HostHealth, ListHosts
 from agentwire_tui.protocol.panes import ListPanes
-from agentwire_tui.protocol.wire import EngineUnavailable
+from agentwire_tui.protocol.wire import EngineUnavailable, Json
 from agentwire_tui.text.durations import duration
 
 _HEADINGS = ("HOST", "STATE", "WHERE", "VERSION", "PANES", "")
-_RELOAD_SECONDS = 30.0
+_PATIENCE_SECONDS = 45.0
 
 
 def run(paths: EnginePaths, arguments: Namespace) -> int:
@@ -77,9 +78,9 @@ def _remove(paths: EnginePaths, name: str) -> int:
         linked = None
         with contextlib.suppress(EngineUnavailable, Refused):
             client = open_until_told.enter_context(connect(paths))
-            if any((h["host"], h["state"]) == (entry.name, "up") for h in client.call(ListHosts())["hosts"]):
-                client.call(Subscribe())
-                linked = client
+            client.call(ListHosts())  # which makes it try a host that is down again
+            client.call(Subscribe())
+            linked = client if _comes_up(client, entry.name) else None
         HostEntry(paths.config, name).save(None)
         was_told = linked is not None and _await_removal(linked, entry.name)
     print(f"Removed {printable(entry.name)} from {paths.config}.")
@@ -91,12 +92,26 @@ def _remove(paths: EnginePaths, name: str) -> int:
     return DONE
 
 
+def _comes_up(client: Client, name: str) -> bool:
+    """Waits for the engine's first attempt at the host. One with a mistake in its entry is never tried."""
+    is_listed = False
+    for event in _events(client):
+        if event["type"] == "host" and event["host"] == name:
+            if event["state"] != "connecting":
+                return bool(event["state"] == "up")
+            is_listed = True
+        elif event["type"] == "ready" and not is_listed:
+            break
+    return False
+
+
 def _await_removal(client: Client, name: str) -> bool:
     """Returns whether the engine has dropped the host in time. It says goodbye to the host as it does so."""
-    deadline = time.monotonic() + _RELOAD_SECONDS
+    return any(e["type"] == "host" and e["host"] == name and e["removed"] for e in _events(client))
+
+
+def _events(client: Client) -> Iterator[Json]:
+    deadline = time.monotonic() + _PATIENCE_SECONDS
     with contextlib.suppress(EngineUnavailable):
         while (left := deadline - time.monotonic()) > 0 and (line := client.next_line(left)):
-            event = json.loads(line)
-            if event["type"] == "host" and event["host"] == name and event["removed"]:
-                return True
-    return False
+            yield json.loads(line)
