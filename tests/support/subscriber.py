@@ -1,4 +1,4 @@
-"""A dashboard's connection to the engine, on which the test reads events and sends requests without waiting."""
+"""A dashboard's connection to the engine, on which a test reads events and sends requests freely."""
 
 import contextlib
 import itertools

@@ -17,6 +17,7 @@ _REPEAT_WARNING_SECONDS = 30.0
 # A new client's first events describe the present, so these need not be kept for it.
 _DESCRIBED_AT_START = frozenset(
     {"pane", "prompt", "prompt_changed", "prompt_closed", "overview", "plan", "plan_closed", "stream_rules"}
+    | {"host"}
 )
 
 log = logging.getLogger(__name__)

@@ -44,6 +44,7 @@ class Host:
         self.was_retried = asyncio.Event()  # as has the attempt that `retry_soon` has started
         self.version: str | None = None
         self.capabilities: frozenset[str] = frozenset()
+        self._lacks: set[str] = set()
         self.tmux_server: str | None = None
         self.panes: dict[str, Pane] = {}
         self.prompts: dict[str, Prompt] = {}  # by pane
@@ -90,6 +91,14 @@ class Host:
     def warn(self, message: str, sticky: bool = False, key: str = "") -> None:
         """Gives a warning about this host, which is not passed on to this engine's own hubs."""
         self._events.warn(message, sticky=sticky, key=key, host=self.name)
+
+    def set_lacks(self, messages: set[str]) -> None:
+        """Keeps a lasting warning for each thing that the hub cannot set up on this release of the host."""
+        for message in self._lacks - messages:
+            self._events.withdraw(message)
+        for message in sorted(messages - self._lacks):
+            self.warn(message, sticky=True)
+        self._lacks = messages
 
     def refuse(self, what: str) -> None:
         """Warns that something from the host has been dropped."""

@@ -226,6 +226,7 @@ class Hosts(Feature):
                     "it is this tmux server" if is_own else "it has left the config, or is another server"
                 )
                 host.set_state(host.state, host.reason)  # ends the waits for it
+                host.set_lacks(set())
                 self.removed.publish(host)
                 events.emit(host.event(removed=True))
             elif wanted[host.name] != host.settings:
@@ -238,11 +239,13 @@ class Hosts(Feature):
             self.connect()
 
     async def _prepare(self, host: Host) -> None:
+        lacks = set()
         for prepare in self.preparations:
             try:
                 await prepare(host)
             except Lacking as lacking:
-                host.warn(str(lacking))
+                lacks.add(str(lacking))
+        host.set_lacks(lacks)
 
     def _on_message(self, host: Host, message: Json) -> None:
         if host.is_removed:

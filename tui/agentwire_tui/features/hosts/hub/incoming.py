@@ -11,7 +11,7 @@ from types import NoneType, UnionType
 from typing import Any, Literal, NotRequired, TypeVar, Union, get_args, get_origin, get_type_hints
 
 from agentwire_tui.features.hosts.hub.clock import HostClock
-from agentwire_tui.features.hosts.hub.incoming_rules import FALLBACKS, ONE_LINE_FIELDS, RULES
+from agentwire_tui.features.hosts.hub.incoming_rules import FALLBACKS, LARGEST, ONE_LINE_FIELDS, RULES
 from agentwire_tui.protocol import events
 from agentwire_tui.protocol.host_names import on_host
 from agentwire_tui.protocol.record import RecordedOutput
@@ -24,6 +24,7 @@ _SURROGATE = re.compile(r"[\ud800-\udfff]")
 _LINE_BREAK = re.compile(r"[\t\n\u2028\u2029]")
 _LARGEST_NUMBER = 2**53
 _MOST_VALUES = 300_000  # in the lists and objects of one message
+_CHARACTERS_A_VALUE = 4
 _DEEPEST = 20  # in a field whose type is left open
 _LONGEST_NAME = 1000
 _LAST_TIME = 2**33  # in the year 2242; a date cannot be made of just any number
@@ -43,6 +44,7 @@ class IncomingReader:
     def __init__(self, host: str, clock: HostClock) -> None:
         self._host, self._clock = host, clock
         self._values = 0
+        self.characters = 0  # that it has ever read, with a few for each value
 
     def read(self, kind: type[T], value: object) -> T:
         """Returns a checked copy of the value, or raises `BadMessage`."""
@@ -51,6 +53,7 @@ class IncomingReader:
 
     def count(self, items: Sized) -> None:
         self._values += len(items)
+        self.characters += _CHARACTERS_A_VALUE * len(items)
         if self._values > _MOST_VALUES:
             raise BadMessage(f"has over {_MOST_VALUES:,} values")
 
@@ -138,12 +141,12 @@ def _object_reader(kind: type) -> _Read:
             parts = [_reader_of(float), _read_text, _read_output]
             read = _container_reader(list, [_container_reader(tuple, parts)])
         fields.append((name, is_optional, read, _conversion(kind, name, annotation, is_about_pane)))
-    rules = RULES.get(kind.__name__, {})
+    rules, largest = RULES.get(kind.__name__, {}), LARGEST.get(kind.__name__)
 
     def read_object(reader: IncomingReader, sent: Any) -> dict[str, Any]:
         _checked(sent, type(sent) is dict)
         reader.count(fields)
-        checked = {}
+        checked, characters_before = {}, reader.characters
         for name, is_optional, read, convert in fields:
             if name in sent or not is_optional:
                 try:
@@ -151,6 +154,8 @@ def _object_reader(kind: type) -> _Read:
                     checked[name] = value if convert is None or value is None else convert(reader, value)
                 except BadMessage as error:
                     raise BadMessage(f"`{name}` {error}") from None
+        if largest and reader.characters - characters_before > largest:
+            raise BadMessage(f"the texts are over {largest:,} characters")
         for name, holds in rules.items():
             if not holds(checked):
                 raise BadMessage(f"`{name}` is out of range")
@@ -193,7 +198,8 @@ def _read_open_value(reader: IncomingReader, value: Any, depth: int = 0) -> Any:
 
 def _read_text(reader: IncomingReader, text: Any) -> str:
     """Keeps the text's length, since other fields hold positions in it."""
-    return _CONTROL.sub("\ufffd", _checked(text, type(text) is str))
+    reader.characters += len(_checked(text, type(text) is str))
+    return _CONTROL.sub("\ufffd", text)
 
 
 def _read_output(reader: IncomingReader, output: Any) -> str:

@@ -21,6 +21,15 @@ FALLBACKS: Mapping[tuple[str, str], str] = {
     ("ChangedFile", "kind"): "modified",
 }
 
+# The characters in one object of a type of which the hub keeps many.
+LARGEST = {
+    "Pane": 16_000,
+    "PaneAddressed": 16_000,
+    "Delivery": 250_000,
+    "Prompt": 1_000_000,
+    "Plan": 1_000_000,
+}
+
 # Each is shown in one row or one cell, where a line break could forge another.
 ONE_LINE_FIELDS = frozenset(
     {"pane", "recording", "origin", "session", "label", "name", "id", "agent", "wrap", "model", "branch"}

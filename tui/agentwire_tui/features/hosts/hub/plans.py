@@ -12,8 +12,9 @@ from agentwire_tui.features.hosts.hub.routing import Routing
 from agentwire_tui.protocol.events import Event
 from agentwire_tui.protocol.router import Router
 from agentwire_tui.protocol.rules import DecidePlan, Decision, Plan, PlanClosed
+from agentwire_tui.protocol.wire import encode
 
-_MOST_PLANS = 200  # of one host
+_MOST_PLANS, _MOST_BYTES = 200, 4 << 20  # of one host
 
 
 class FarPlans(Feature):
@@ -40,6 +41,8 @@ class FarPlans(Feature):
         pane, offers = plan["pane"], (self._offers if host.is_up else self._present).setdefault(host, {})
         if pane not in offers and len(offers) >= _MOST_PLANS:
             host.refuse(f"more than {_MOST_PLANS} plans")
+        elif sum(len(encode(each)) for each in {**offers, pane: plan}.values()) > _MOST_BYTES:
+            host.refuse(f"more than {_MOST_BYTES >> 20} MiB of plans")
         elif not host.is_up:
             offers[pane] = plan
         elif pane in host.panes and (pane not in offers or offers[pane]["id"] != plan["id"]):

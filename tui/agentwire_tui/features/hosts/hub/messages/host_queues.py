@@ -20,6 +20,7 @@ from agentwire_tui.protocol.link_messages import QueueReview, ReviewQueue
 
 # Of one host. Its own limits are lower, so only a host that lies meets these.
 _MOST_MESSAGES, _MOST_CHARACTERS = MOST_UNFINISHED + 2 * MOST_FINISHED, 4 * MOST_UNFINISHED_CHARACTERS
+_USUAL_CHARACTERS = 1000  # in all fields of a message but its text
 _MOST_AWAITED = 1000
 
 
@@ -89,7 +90,7 @@ class HostQueues:
     def _on_delivery(self, host: Host, delivery: Delivery) -> None:
         id, early = delivery["id"], self._early.setdefault(host, {})
         known = self._by_host.get(host.name, {}) if host.is_up else early
-        grows = id not in known or len(delivery["text"]) > len(known[id]["text"])
+        grows = id not in known or _size_of(delivery) > _size_of(known[id])
         if not id or (grows and _is_full(known)):
             host.refuse("more messages than a queue holds" if id else "a message with no id")
             return
@@ -183,9 +184,13 @@ def _to_store(delivery: Delivery | None) -> tuple[str, str] | None:
 
 
 def _is_full(known: dict[str, Delivery]) -> bool:
-    return (
-        len(known) >= _MOST_MESSAGES or sum(len(each["text"]) for each in known.values()) > _MOST_CHARACTERS
-    )
+    return len(known) >= _MOST_MESSAGES or sum(map(_size_of, known.values())) > _MOST_CHARACTERS
+
+
+def _size_of(delivery: Delivery) -> int:
+    """Counts the other fields only where they are oddly long, so that a change of status is no growth."""
+    others = (text for name, text in delivery.items() if name != "text" and isinstance(text, str))
+    return len(delivery["text"]) + max(0, sum(map(len, others)) - _USUAL_CHARACTERS)
 
 
 def _time_of(delivery: Delivery) -> float:

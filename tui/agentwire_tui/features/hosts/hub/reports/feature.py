@@ -19,7 +19,7 @@ from agentwire_tui.features.hosts.hub.reports.calls import LATE_SECONDS, FarCall
 from agentwire_tui.features.hosts.hub.reports.copies import Copies
 from agentwire_tui.features.hosts.hub.reports.forgetting import Forgetting
 from agentwire_tui.features.hosts.hub.reports.place import LONGEST_RUN, SharedPlace
-from agentwire_tui.features.hosts.hub.reports.stream import MOST_HELD, ReportStream
+from agentwire_tui.features.hosts.hub.reports.stream import MOST_HELD, MOST_HELD_BYTES, ReportStream
 from agentwire_tui.features.turns.announcer import Announcer
 from agentwire_tui.protocol.automation import Keystroke
 from agentwire_tui.protocol.control import Forget
@@ -29,6 +29,7 @@ from agentwire_tui.protocol.link_reports import FollowReports, Report
 from agentwire_tui.protocol.panes import ListHits
 from agentwire_tui.protocol.router import Router
 from agentwire_tui.protocol.turns import FeedEntry, ListFeed, Turn
+from agentwire_tui.protocol.wire import encode
 
 _KINDS: dict[str, type] = {
     "hit": Hit,
@@ -127,7 +128,8 @@ class Reports(Feature):
         stream = self._streams.get(host)
         if stream is None or stream.number != report["stream"]:
             return  # it was on its way as this engine took the lead, and comes again
-        if len(stream.held) >= MOST_HELD:
+        stream.held_bytes = stream.held_bytes + len(encode(report)) if stream.held else 0
+        if len(stream.held) >= MOST_HELD or stream.held_bytes > MOST_HELD_BYTES:
             raise BadMessage("the host has not waited for a receipt")
         if not (report["run"].isascii() and report["run"].isalnum() and len(report["run"]) <= LONGEST_RUN):
             raise BadMessage("`run` is no id")

@@ -12,6 +12,7 @@ from agentwire_tui.features.hosts.hub.reports.place import SharedPlace
 from agentwire_tui.protocol.link_reports import AcknowledgeReports, Report
 
 MOST_HELD = 2000  # far more than the host's window lets it send without a receipt
+MOST_HELD_BYTES = 16 << 20
 _CLIENTS_BEHIND_BYTES = 1 << 20
 _CLIENTS_WAIT_SECONDS = 0.02
 _numbers = itertools.count(1)
@@ -25,6 +26,7 @@ class ReportStream:
         self.shared = shared  # None unless it leads
         self.number = next(_numbers)
         self.held: deque[Report] = deque()
+        self.held_bytes = 0  # of those that came while another was held
         self.is_erasing = False
         self.is_behind = False  # more reports wait on the host
         self.received = self._being_stored = self._stored = 0
