@@ -96,7 +96,7 @@ def test_a_script_drives_a_near_and_a_far_shell(product, tmux, far_host, sandbox
     for bridge in bridges:
         bridge.send_signal(signal.SIGSTOP)
     dropped, kept = (send(product, "sh@build", f"echo {word}-$((2+2))") for word in ("dropped", "kept"))
-    assert dropped["reason"] == "build does not answer; it waits here"
+    assert dropped["reason"] == "build does not answer, so it waits here"
     product.request("cancel", id=dropped["id"])
     for bridge in bridges:
         bridge.send_signal(signal.SIGCONT)

@@ -72,13 +72,18 @@ def test_messages_wait_here_and_arrive_once(product, far, link):
     product.request("cancel", id=wrong)
     assert send(product, pane, "again", id=one.removesuffix("@build"))["text"] == "one"
     assert "cannot be forced" in refusal(product, "force", id=one)
-    assert watch.wait("delivery", id=two, status="held")["reason"].endswith("it waits here")
+    assert watch.wait("delivery", id=two, status="held")["reason"].startswith(
+        "build is down, so it waits here"
+    )
     assert product.request("composer")["history"] == ["draft"]
     assert product.run("status").stdout == "3 queued · ✗ build down · 3 panes\n"
 
     # They outlast a killed hub, whose next engine knows the names too.
     product.kill_engine()
     watch = product.watch()
+    with product.connect() as client:
+        client.request("subscribe", dashboard=True)
+        assert json.loads(client.next_line(60))["stays"]  # though nobody has asked this engine to
     four = send(product, "auth@build", "four", from_pane=agent.pane)["id"]  # here, that id is a shell's
     assert [id for id, each in queue(product).items() if each["status"] == "held"] == [one, two, three, four]
 

@@ -76,11 +76,14 @@ class KnownPanes(Feature):
         """Whether the host has left a question unanswered, although its link may not have timed out."""
         return host in self._overdue.values()
 
-    def trouble_of(self, host: Host) -> str:
-        """Says why the host cannot be reached."""
+    def trouble_of(self, host: Host, outcome: str = "") -> str:
+        """Says why the host cannot be reached. The `outcome` comes before the cause, which may be long."""
+        so = f", so {outcome}" if outcome else ""
         if host.state == "connecting":
-            return f"{host.name} is not connected yet"
-        return f"{host.name} does not answer" if host.is_up else f"{host.name} is down ({host.reason})"
+            return f"{host.name} is not connected yet{so}"
+        return (
+            f"{host.name} does not answer{so}" if host.is_up else f"{host.name} is down{so} ({host.reason})"
+        )
 
     def asks_for_password(self, host: Host, pane: str) -> bool:
         known, prompt = self._by_host.get(host.name, {}).get(pane), host.prompts.get(pane)

@@ -47,7 +47,7 @@ class FarComposer(Feature):
     async def _forecast_on(self, host: Host, request: ForecastDelivery) -> ForecastReply:
         def from_memory() -> ForecastReply:
             self._panes.last_recipient(host, request.targets[0])
-            reason = f"{self._panes.trouble_of(host)}; it would wait here"
+            reason = self._panes.trouble_of(host, "it would wait here")
             return {"forecasts": [Forecast(target="", waits=True, reason=reason)]}
 
         return await self._panes.ask(host, request, from_memory)

@@ -70,10 +70,10 @@ class Courier:
 
     def verdict_for(self, host: Host, queued: QueuedMessage) -> DeliveryVerdict:
         """Says why a message waits here, if its host has not taken it at once."""
-        trouble = self._panes.trouble_of(host)
+        outcome = "it waits here"
         if self._outbox.may_have_left(queued):
-            return DeliveryVerdict("held", f"{trouble}; it may have this already, and will not get it twice")
-        return DeliveryVerdict("held", f"{trouble}; it waits here")
+            outcome = "it is unknown whether this has arrived; it will not arrive twice"
+        return DeliveryVerdict("held", self._panes.trouble_of(host, outcome))
 
     async def first_try(self, host: Host, queued: QueuedMessage, is_current: bool) -> bool:
         """Gives a new message a moment to be taken. Returns False if the host has turned it back.
