@@ -53,7 +53,7 @@ triggers:
   deployed:
     enabled: false
     pattern: 'Deployed (?P<version>\S+)'
-    sessions: ['prod-*']  # `windows`, `agents` and `folders` work alike
+    sessions: ['prod-*']  # `windows`, `agents`, `folders` and `hosts` work alike
     template: 'Version {version} is live'
     action:
       - tts

@@ -41,13 +41,13 @@ def document(hub, far=None):
 
 def source(hub, far, name="laptop", is_linked=True, is_stopped=False):
     link = object() if is_linked else None
-    known = KnownHub(name, name, "build", is_stopped=is_stopped, link=link)
+    known = KnownHub(name, name, "build", "lasting", is_stopped=is_stopped, link=link)
     return HubTriggers(known, read_triggers(json.dumps(document(hub, far))), link)
 
 
 def running(far, *sources, session="job", name="t"):
     """Returns each running version of a trigger, with who acts on its hits."""
-    combined = CombinedTriggers(far, trigger_digests(far), sources)
+    combined = CombinedTriggers(far, far.local_triggers, trigger_digests(far), sources)
     found = (each for each in combined.triggers.in_session(session, True) if each.name.split()[0] == name)
     return [
         (each.name, [claim.source.hub.name for claim in combined.owners_of(each, session).acting] or "itself")
@@ -162,7 +162,9 @@ def test_a_timer_for_no_pane_is_left_to_the_hub_until_that_is_stopped(config):
     hub, bare, copy = config("hub", **timers), config("far"), config("copy", **timers)
 
     def left_to_hub(far, **state):
-        return CombinedTriggers(far, trigger_digests(far), [source(hub, far, **state)]).triggers.hubs_timers
+        return CombinedTriggers(
+            far, far.local_triggers, trigger_digests(far), [source(hub, far, **state)]
+        ).triggers.hubs_timers
 
     assert left_to_hub(bare) == left_to_hub(copy, is_linked=False) == {"t"}
     assert left_to_hub(bare, is_linked=False, is_stopped=True) == {"t"}

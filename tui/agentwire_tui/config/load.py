@@ -75,11 +75,11 @@ class Config:
     def local_triggers(self) -> TriggerSet:
         return self.triggers_on(THIS_HOST)
 
-    def triggers_on(self, host: str) -> TriggerSet:
-        """Returns the triggers whose `hosts` fit this host."""
+    def triggers_on(self, *names: str) -> TriggerSet:
+        """Returns the triggers whose `hosts` fit a host that has these names."""
 
         def by_name(triggers: Iterable[Trigger]) -> dict[str, Trigger | None]:
-            return {trigger.name: trigger if trigger.runs_on(host) else None for trigger in triggers}
+            return {each.name: each if any(map(each.runs_on, names)) else None for each in triggers}
 
         rooms = {room: by_name(triggers) for room, triggers in self.rooms.items()}
         on_standby = enabled_by_actions(chain(self.triggers, *self.rooms.values()))

@@ -7,6 +7,7 @@ from functools import lru_cache
 from agentwire_tui.agents.profile_files import load_profiles
 from agentwire_tui.config.builtins import ASK_QUESTION
 from agentwire_tui.config.load import Config
+from agentwire_tui.protocol.host_names import THIS_HOST
 from agentwire_tui.text.screen import Screen
 from agentwire_tui.tmux.listing import ListedPane
 from agentwire_tui.triggers.matcher import Matcher
@@ -24,6 +25,8 @@ class ActiveConfig:
         self.config, self.settings = config, config.settings
         self.profiles, self.profile_problems = load_profiles(config.profiles_folder)
         self.combine: Callable[[Config], TriggerSet] | None = None  # adds the triggers that hubs have sent
+        self.own_names: tuple[str, ...] = ()  # those in `tui.hosts` that stand for this very server
+        self._named: tuple[Config, tuple[str, ...], TriggerSet] | None = None
         self._timed_out: set[str] = set()
         # Most sessions have the same triggers, and so share a matcher.
         self._matcher = lru_cache(maxsize=64)(lambda triggers: Matcher(triggers, on_timeout))
@@ -31,7 +34,16 @@ class ActiveConfig:
     @property
     def triggers(self) -> TriggerSet:
         """The triggers that run on this server. Those in `config` are only the ones in its files."""
-        return self.combine(self.config) if self.combine else self.config.local_triggers
+        return self.combine(self.config) if self.combine else self.own_triggers
+
+    @property
+    def own_triggers(self) -> TriggerSet:
+        """Those of the config's triggers whose `hosts` fit this server."""
+        if not self.own_names:
+            return self.config.local_triggers
+        if self._named is None or self._named[0] is not self.config or self._named[1] != self.own_names:
+            self._named = self.config, self.own_names, self.config.triggers_on(THIS_HOST, *self.own_names)
+        return self._named[2]
 
     def matcher(self, session: str, awaited: Iterable[Trigger] = ()) -> Matcher:
         triggers = (*self.triggers.in_session(session, standby=True), *awaited)

@@ -91,8 +91,9 @@ class TypedForTrigger(TypedDict):
 
 
 class TypeForTrigger(Request[TypedForTrigger], name="link_trigger_text"):
-    """Queues the text of a trigger that has fired on another host, with all the checks of a trigger's text."""
+    """Queues the text of a trigger that has fired on another host, and checks it like any trigger's."""
 
+    id: str
     trigger: str
     target: str
     text: str
@@ -101,3 +102,15 @@ class TypeForTrigger(Request[TypedForTrigger], name="link_trigger_text"):
     cause: str
     has_pattern: bool
     is_trial: bool
+
+
+class CallOffText(Request[None], name="link_trigger_call_off"):
+    """Drops the text of a `link_trigger_text`, if its delay has not run out."""
+
+    id: str
+
+
+class ResumeTrigger(Request[None], name="link_trigger_resume"):
+    """Lets a trigger of another host type again, after the loop breaker has stopped it here."""
+
+    trigger: str

@@ -76,14 +76,20 @@ class AutomationFeature(Feature):
         were, are = before.settings.variables, self.config.settings.variables
         if self.dispatcher.variables.drop(lambda name, _: were.get(name) != are.get(name)):
             self._publish_soon()
-        self.follow_triggers()
+        self._follow_triggers()
 
-    def follow_triggers(self) -> None:
-        """Applies a change of the triggers, in the config or from a hub."""
+    def apply_triggers(self) -> None:
+        """Applies a change of `ActiveConfig.triggers` that no reload has brought, such as one from a hub."""
+        for pane in self.context.panes.by_id.values():
+            with self.context.faults.guard(f"applying the triggers to {pane.id}"):
+                pane.reload_rules()
+        self._follow_triggers()
+
+    def _follow_triggers(self) -> None:
         old, self._known = self._known, self._all_triggers()
-        changed = {trigger.name for trigger in old ^ self._known}
+        changed, gone = {trigger.name for trigger in old ^ self._known}, old - self._known
         self.dispatcher.delays.cancel(
-            lambda step: step.match.trigger not in self._known, "the trigger was changed during its delay"
+            lambda step: step.match.trigger in gone, "the trigger was changed during its delay"
         )
         if self.context.hits.switches.drop(lambda name, _: name in changed):
             self._publish_soon()

@@ -39,7 +39,9 @@ def config_digest(config: Config) -> str:
         folder = path.parent.stat()
     except OSError:
         return ""
-    return digest_of([socket.gethostname(), str(path), folder.st_dev, folder.st_ino])
+    # A symbolic link to the file can have rooms of its own beside it.
+    rooms = os.path.realpath(config.rooms_path) if config.path.is_symlink() and config.rooms else ""
+    return digest_of([socket.gethostname(), str(path), folder.st_dev, folder.st_ino, rooms])
 
 
 def _plain(value: Any, home: str) -> object:

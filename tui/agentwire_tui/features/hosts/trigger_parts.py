@@ -9,6 +9,7 @@ from agentwire_tui.features.hosts.hub.hosts import Hosts
 from agentwire_tui.features.hosts.hub.leading import Leading
 from agentwire_tui.features.hosts.hub.reports.feature import Reports
 from agentwire_tui.features.hosts.hub.triggers.acting import FarHitActions
+from agentwire_tui.features.hosts.hub.triggers.own_names import OwnNames
 from agentwire_tui.features.hosts.hub.triggers.pausing import PauseSender
 from agentwire_tui.features.hosts.hub.triggers.sending import TriggerSender
 from agentwire_tui.features.hosts.hub.triggers.shared_state import SharedState
@@ -22,10 +23,11 @@ def build_trigger_parts(
     context, dispatcher = automation.context, automation.dispatcher
     state, pauses = SharedState(context, dispatcher), PauseSender(context, hosts)
     sender = TriggerSender(context, hosts, leading, state)
-    dispatcher.route = HostTypingRoute(hosts, pauses)
+    dispatcher.route = HostTypingRoute(hosts, pauses, dispatcher.delays)
     return [
         HubTyping(context, known_hubs, dispatcher),
         HubsTriggers(context, known_hubs, automation),
+        OwnNames(context, hosts, automation),
         pauses,
         sender,
         FarHitActions(context, hosts, reports, automation, sender, state),

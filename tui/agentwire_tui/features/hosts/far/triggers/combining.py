@@ -26,7 +26,12 @@ class HubTriggers:
 
     @property
     def is_linked(self) -> bool:
-        return self.hub.link is not None and self.hub.link is self.sent_over
+        return self.is_running and self.hub.link is not None and self.hub.link is self.sent_over
+
+    @property
+    def is_running(self) -> bool:
+        """Whether own triggers can be left to it. One that only serves a command is gone in a moment."""
+        return self.hub.tenure != "link" and not self.hub.is_stopped
 
 
 class Claim(NamedTuple):
@@ -54,13 +59,16 @@ class Owners:
 class CombinedTriggers:
     """The triggers that run, and whose each is. A hub's trigger whose name is taken gets the hub's added."""
 
-    def __init__(self, config: Config, digests: Mapping[Version, str], hubs: Sequence[HubTriggers]) -> None:
-        self.config, self._digests, self._hubs = config, digests, hubs
+    def __init__(
+        self, config: Config, own: TriggerSet, digests: Mapping[Version, str], hubs: Sequence[HubTriggers]
+    ) -> None:
+        self.own = own
+        self._digests, self._hubs = digests, hubs
         file = config_digest(config)
         sharing = [each for each in hubs if file and each.received.config_digest == file]
         # The hub that reads the very same file. `hosts` in it means what it does to that hub.
         self.sharer = max(sharing, key=lambda each: each.is_linked, default=None)
-        own = config.triggers_on(self.sharer.hub.host_name) if self.sharer else config.local_triggers
+        own = config.triggers_on(self.sharer.hub.host_name) if self.sharer else own
         self._on_standby = own.on_standby.union(*(each.received.on_standby for each in hubs))
         scopes = ((None, own.everywhere), *own.rooms.items())
         self._own = {(room, name): trigger for room, scope in scopes for name, trigger in scope.items()}
@@ -113,10 +121,7 @@ class CombinedTriggers:
             or (own in BUILTINS and any(each.is_linked and each not in copies for each, _ in theirs))
             # The hub's `hosts` leave this host out. In a shared file, `own` says that already.
             or any(
-                sent.trigger is None
-                and each in copies
-                and each is not self.sharer
-                and not each.hub.is_stopped
+                sent.trigger is None and each in copies and each is not self.sharer and each.is_running
                 for each, sent in theirs
             )
         )
@@ -147,7 +152,7 @@ class CombinedTriggers:
         if not (owners.trigger.every and owners.trigger.runs_everywhere):
             return False
         hubs = [*(claim.source for claim in owners.claims), *filter(None, [self.sharer])]
-        return not owners.is_own or any(not each.hub.is_stopped for each in hubs)
+        return not owners.is_own or any(each.is_running for each in hubs)
 
 
 def _in_room(versions: Mapping[Version, T], room: str | None, name: str) -> T | None:

@@ -142,9 +142,10 @@ class HubsTriggers(Feature):
         return self._digests[1]
 
     def _current(self, anew: bool = False) -> CombinedTriggers:
-        if anew or not self._combined or self._combined[0].config is not self.config:
+        own = self.context.active_config.own_triggers
+        if anew or not self._combined or self._combined[0].own is not own:
             hubs = [source for _, source in sorted(self._hubs.items())]
-            self._combined.appendleft(CombinedTriggers(self.config, self._own_digests(), hubs))
+            self._combined.appendleft(CombinedTriggers(self.config, own, self._own_digests(), hubs))
         return self._combined[0]
 
     def _apply(self) -> None:
@@ -153,15 +154,12 @@ class HubsTriggers(Feature):
         combined = self._current(anew=True)
         active.combine = (lambda config: self._current().triggers) if self._hubs else None
         if _contents(active.triggers) != _contents(before):
-            for pane in self.context.panes.by_id.values():
-                with self.context.faults.guard(f"applying a hub's triggers to {pane.id}"):
-                    pane.reload_rules()
-            self._automation.follow_triggers()
+            self._automation.apply_triggers()
         self._state.apply(combined)
 
     def _owners_of(self, trigger: Trigger, session: str) -> Owners | None:
         """Looks in the combinations since the trigger was in force. None means that it is only our own."""
-        if not self._hubs and self.config.local_triggers.everywhere.get(trigger.name) is trigger:
+        if not self._hubs and any(each is trigger for each in self.context.active_config.triggers):
             return None
         return next(filter(None, (each.owners_of(trigger, session) for each in self._combined)), None)
 
@@ -188,8 +186,8 @@ class HubsTriggers(Feature):
         return tuple(each for name in names for each in sorted(running.get((hub.id, name), ())))
 
     def _own_actions(self, owners: Owners) -> Iterator[Action]:
-        """Yields an own trigger's actions. If it is a hub's too, a `target` means what it does to that hub."""
-        copied = (claim.source for claim in owners.claims if not claim.source.hub.is_stopped)
+        """Yields an own trigger's actions. In a hub's copy, a `target` means what it does to that hub."""
+        copied = (claim.source for claim in owners.claims if claim.source.is_running)
         source = self._current().sharer or next(copied, None)
         for action in actions_of(owners.trigger):
             if not (source and isinstance(action, SendKeysAction) and action.target):

@@ -11,7 +11,14 @@ from agentwire_tui.engine.feature import Feature
 from agentwire_tui.features.automation.dispatcher import Dispatcher
 from agentwire_tui.features.hosts.far.known_hubs import KnownHub, KnownHubs
 from agentwire_tui.protocol.automation import SetTyping, TypingMode, TypingReply
-from agentwire_tui.protocol.link_triggers import HeldTyping, HoldTyping, TypedForTrigger, TypeForTrigger
+from agentwire_tui.protocol.link_triggers import (
+    CallOffText,
+    HeldTyping,
+    HoldTyping,
+    ResumeTrigger,
+    TypedForTrigger,
+    TypeForTrigger,
+)
 from agentwire_tui.protocol.router import Router
 from agentwire_tui.protocol.server import Peer
 from agentwire_tui.text.controls import one_line
@@ -28,7 +35,7 @@ class HubTyping(Feature):
 
     def __init__(self, context: EngineContext, known_hubs: KnownHubs, dispatcher: Dispatcher) -> None:
         super().__init__(context)
-        self._gate, self._typing = context.delivery.typing, dispatcher.typing
+        self._gate, self._typing, self._delays = context.delivery.typing, dispatcher.typing, dispatcher.delays
         self._holds: dict[str, tuple[str, TypingMode]] = {}  # a hub's name and mode, by engine; stored
         self._links: dict[Peer, str] = {}  # the engines that are linked
         known_hubs.forgotten.subscribe(self._on_hub_forgotten)
@@ -36,6 +43,8 @@ class HubTyping(Feature):
     def add_requests(self, router: Router) -> None:
         router.add_with_peer(HoldTyping, self._hold_typing)
         router.add(TypeForTrigger, self._type_for_trigger)
+        router.add(CallOffText, self._call_off_text)
+        router.add(ResumeTrigger, self._resume_trigger)
         router.wrap(SetTyping, self._set_typing)
 
     async def start(self) -> None:
@@ -83,9 +92,16 @@ class HubTyping(Feature):
         action = SendKeysAction(target=request.target, delay=request.delay)
         trigger = Trigger(request.trigger, "." if request.has_pattern else "", actions=(action,))
         match = Match(trigger, 0, request.cause, 0, len(request.cause), request.cause, (), {})
-        step = Step(action, match, MatchOrigin(time=time.time(), recording=request.origin), request.text)
+        origin = MatchOrigin(time=time.time(), recording=request.origin, name=request.id)
+        step = Step(action, match, origin, request.text)
         if request.is_trial:
             result = await self._typing.try_out(step)
             return {"ok": result.ok, "text": result.text}
         self._typing.run(step)
         return {"ok": True, "text": ""}
+
+    async def _call_off_text(self, request: CallOffText) -> None:
+        self._delays.cancel(lambda step: (step.origin.pane, step.origin.name) == ("", request.id))
+
+    async def _resume_trigger(self, request: ResumeTrigger) -> None:
+        self._typing.resume(request.trigger)

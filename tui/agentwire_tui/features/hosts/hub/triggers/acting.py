@@ -62,7 +62,7 @@ class FarHitActions(Feature):
             return
         current = self._current_version(host, split)
         origin = _origin_of(host, hit)
-        if current is None or not self._is_on(current, origin):
+        if current is None or not self._is_on(current, host, origin):
             return
         actions = split.on_hub
         if origin.is_late:  # an edit since then may have taken some away
@@ -75,7 +75,7 @@ class FarHitActions(Feature):
         """Returns the trigger as the config has it now, if it is still for this host."""
         return self._sender.share_of(host).running.get((split.room, split.trigger.name))
 
-    def _is_on(self, trigger: Trigger, origin: MatchOrigin) -> bool:
+    def _is_on(self, trigger: Trigger, host: Host, origin: MatchOrigin) -> bool:
         """Whether it is on here, or may be on there by an action that this engine cannot know of.
 
         That is one from before this engine started, or whose order among late hits is lost.
@@ -83,14 +83,13 @@ class FarHitActions(Feature):
         switch = self.context.hits.switches.get(trigger.name, HitScope.of(origin))
         if switch["enabled"] if switch else trigger.enabled:
             return True
-        return origin.is_late or (
-            switch is None
-            and any(
-                trigger.name in action.switches_on and action.scope != "all"
-                for each in all_versions(self.config.triggers, self.config.rooms)
-                for action in actions_of(each)
-                if isinstance(action, SwitchAction)
-            )
+        if origin.is_late:
+            return not self._state.was_switched_off(trigger.name, host, origin.time)
+        return switch is None and any(
+            trigger.name in action.switches_on and action.scope != "all"
+            for each in all_versions(self.config.triggers, self.config.rooms)
+            for action in actions_of(each)
+            if isinstance(action, SwitchAction)
         )
 
     def _still_worth_running(self, actions: Iterator[Action], host: Host, hit: Hit) -> Iterator[Action]:
@@ -104,8 +103,12 @@ class FarHitActions(Feature):
                 yield replace(action, delay=max(0.0, action.delay - age))
 
     def _on_event(self, event: Event) -> None:
-        if event["type"] == "pane" and event["state"] == "gone" and event.get("host"):
-            self._automation.forget_pane(event.get("recording", ""))
+        if event["type"] != "pane" or not event.get("host") or not (recording := event.get("recording")):
+            return
+        if event["state"] == "gone":
+            self._automation.forget_pane(recording)
+        elif event["muted"]:
+            self._dispatcher.delays.cancel(lambda step: step.origin.recording == recording)
 
     async def _try_trigger(
         self, request: TryTrigger, peer: Peer, near: Callable[[TryTrigger], Awaitable[TrialReply]]

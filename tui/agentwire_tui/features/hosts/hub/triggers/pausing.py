@@ -37,16 +37,17 @@ class PauseSender(Feature):
         self._told: dict[str, TypingMode] = {}  # by host, unless it is `on`; stored
         self._there: dict[Host, TypingMode] = {}  # the mode that each has answered with
         self._mode: TypingMode = "on"
-        self._was_changed = False
+        self._was_asked = False
         self._telling: set[asyncio.Task[None]] = set()
         hosts.preparations.insert(0, self._tell)
         hosts.farewells.insert(0, self._release)
+        hosts.removed.subscribe(self._on_removed)
         self._gate.mode_changed.subscribe(self._follow_mode)
 
     @property
     def keeps_engine(self) -> bool:
         """An engine that was started only to pause typing stays until the pause has reached every host."""
-        return self._was_changed and self._mode != "on" and bool(self._gate.unreached)
+        return self._was_asked and self._mode != "on" and bool(self._gate.unreached)
 
     def holds_back(self, host: Host) -> bool:
         return host.name in self._told and self._gate.own_mode != "on"
@@ -66,9 +67,13 @@ class PauseSender(Feature):
         self._follow_mode()
         self._note_unreached()
 
+    def _on_removed(self, host: Host) -> None:
+        self._there.pop(host, None)
+        self._note_unreached()
+
     def _follow_mode(self) -> None:
         if self._gate.own_mode != self._mode:
-            self._mode, self._was_changed = self._gate.own_mode, True
+            self._mode = self._gate.own_mode
             self._tell_all()
 
     def _tell_all(self) -> None:
@@ -84,6 +89,8 @@ class PauseSender(Feature):
 
     async def _tell(self, host: Host, mode: TypingMode | None = None) -> None:
         mode = mode or self._gate.own_mode
+        if mode == "on" and HoldTyping.wire_name not in host.capabilities:
+            return  # its lack is worth a warning only when there is a pause to miss
         engine = f"{hub_id()}/{self.context.paths.state.name}"
         self._there[host] = (await host.call(HoldTyping(engine=engine, name=hub_name(), mode=mode)))["mode"]
         if mode != self._told.get(host.name, "on"):
@@ -99,11 +106,11 @@ class PauseSender(Feature):
 
     def _note_unreached(self) -> None:
         mode = self._gate.own_mode
-        unreached = [name for name in self.config.settings.hosts if self._told.get(name, "on") != mode]
+        unreached = [name for name in self._hosts.by_name if self._told.get(name, "on") != mode]
         if unreached != self._gate.unreached:
             self._gate.unreached = unreached
             self.context.events.emit(self._gate.event())
-            if self._was_changed:
+            if self._was_asked:
                 self.context.lifetime.recheck_idle_exit()
 
     async def _set_typing(
@@ -113,7 +120,7 @@ class PauseSender(Feature):
         if not self._hosts.by_name:
             return reply
         if request.mode is not None:
-            self._mode, self._was_changed = self._gate.own_mode, True
+            self._mode, self._was_asked = self._gate.own_mode, True
             self._tell_all()
             self.context.lifetime.recheck_idle_exit()
             await self._hosts.wait_until_tried(peer, _PATIENCE_SECONDS)

@@ -59,6 +59,14 @@ class SharedState:
         changes = [self._changes.get(key) for key in _keys_of(action)]
         return bool(changes) and all(each and each.host != host.name and each.time > time for each in changes)
 
+    def was_switched_off(self, trigger: str, host: Host, time: float) -> bool:
+        """Whether a hit on another host had switched the trigger off everywhere by then."""
+        change = self._changes.get(f"trigger:{trigger}")
+        switch = self._context.hits.switches.get(trigger, HitScope())
+        return bool(
+            change and switch and not switch["enabled"] and change.host != host.name and change.time < time
+        )
+
     def _on_step(self, step: Step) -> None:
         if keys := _keys_of(step.action):
             serial, host = f"{self._run}.{next(self._counter)}", split_host(step.origin.pane)[1]
