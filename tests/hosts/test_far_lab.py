@@ -1,5 +1,6 @@
 """The lab searches each host's recordings there, and merges the results."""
 
+import contextlib
 import json
 import os
 import signal
@@ -31,6 +32,23 @@ def missing(results):
 def page_of(lab, total, **fields):
     """Asks again if the machine has stalled for so long that the host was left out."""
     return wait_for(lambda: (page := lab.page(**fields))["count"] == total and page, timeout=60)
+
+
+def lines_of(lab, **fields):
+    def answer():
+        with contextlib.suppress(Refused):  # as in `page_of`
+            return lab.lines(**fields)
+
+    return wait_for(answer, timeout=60)
+
+
+def searches_for(link, *patterns):
+    """The numbers of the clients for which the hub has sent these patterns."""
+    return [
+        request["client"]
+        for request in link.requests("forward")
+        if request["sent"].get("fields", {}).get("pattern") in patterns
+    ]
 
 
 def test_a_search_covers_the_hosts(product, tmux, far_host, sandbox):
@@ -74,12 +92,12 @@ def test_a_search_covers_the_hosts(product, tmux, far_host, sandbox):
     assert kind == "webhook"
     assert WEBHOOK["url"] in effect
     assert '"groups": ["later39"]' in effect
-    assert link.forwarded("lab_search")
+    wait_for(lambda: searches_for(link, r"error (\w+)"))
     assert "only-here" not in link.to_host
 
     for offset in (1, 39, 40, 75, 118, 500):
         assert page_of(lab, 120, offset=offset, count=9)["matches"] == matches[offset : offset + 9]
-    lines = lab.lines(recording=newest["recording"], line_number=newest["line_number"], before=1, after=0)
+    lines = lines_of(lab, recording=newest["recording"], line_number=newest["line_number"], before=1, after=0)
     assert (lines["label"], lines["lines"], lines["matches"]) == (
         "job:0.0@build",
         ["ok", "error later39"],
@@ -117,13 +135,13 @@ def test_a_search_covers_the_hosts(product, tmux, far_host, sandbox):
     far_engine = far.engine_pid()
     os.kill(far_engine, signal.SIGSTOP)
     try:
-        before = len(link.forwarded("lab_search"))
-        for pattern in ("e", "er", "err", "erro", "error "):
+        typed = ("e", "er", "err", "erro", "error ")
+        for pattern in typed:
             lab.start(ALL, pattern)
         results = lab.results(lambda results: results["state"] == "done")
         assert (results["count"], missing(results)) == (41, "Not searched: build has not answered yet")
         assert lab.page(offset=30)["count"] == 41
-        assert len(link.forwarded("lab_search")) <= before + 1
+        assert len(searches_for(link, *typed)) <= 1
         assert len(lab.request("lab_sources", near_only=True)["sources"]) == 4
     finally:
         os.kill(far_engine, signal.SIGCONT)
@@ -137,11 +155,12 @@ def test_a_search_covers_the_hosts(product, tmux, far_host, sandbox):
     far.mend_link()
     lab.results(whole(81))
 
-    for end in (lambda: lab.request("lab_close"), lambda: lab.search(pane(near.pane), "x"), lab.close):
-        lab.search(pane(far_job), "error")
-        client = [json.loads(line) for line in link.to_host.splitlines() if "lab_search" in line][-1][
-            "client"
-        ]
+    def check_that_it_ends_there(pattern, end):
+        lab.search(pane(far_job), pattern)
+        (client,) = wait_for(lambda: searches_for(link, pattern))
         end()
-        left = {"request": "client_left", "client": client}.items()
-        wait_for(lambda: any(left <= json.loads(each).items() for each in link.to_host.split("\n")[:-1]))  # noqa: B023
+        wait_for(lambda: client in [request["client"] for request in link.requests("client_left")])
+
+    check_that_it_ends_there("closed", lambda: lab.request("lab_close"))
+    check_that_it_ends_there("replaced", lambda: lab.search(pane(near.pane), "x"))
+    check_that_it_ends_there("left", lab.close)

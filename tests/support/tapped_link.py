@@ -21,7 +21,6 @@ class TappedLink:
     def to_hub(self):
         return self._up.read_text()
 
-    def forwarded(self, name):
-        """The requests of this name that the hub has passed on."""
-        requests = map(json.loads, self.to_host.split("\n")[:-1])
-        return [r["sent"] for r in requests if r["request"] == "forward" and r["sent"]["request"] == name]
+    def requests(self, name):
+        """The requests of this name that the hub has sent."""
+        return [each for each in map(json.loads, self.to_host.split("\n")[:-1]) if each["request"] == name]

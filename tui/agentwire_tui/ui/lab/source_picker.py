@@ -1,9 +1,9 @@
 """Lets the user choose what the lab searches: panes, a session or a file."""
 
+import asyncio
 import contextlib
 import os
 from collections.abc import Callable
-from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import ClassVar
@@ -25,6 +25,7 @@ from agentwire_tui.ui.widgets.rows import Rows
 
 MOST_FILES = 200
 _MOST_LOOKED_AT = 5_000
+_ASK_AGAIN_SECONDS = 2.0
 _KINDS = {"all": "", "session": "session", "pane": "pane", "recording": "closed pane"}
 
 
@@ -41,23 +42,30 @@ class SourcePicker(SearchModal[SourceInfo]):
         super().__init__(services)
         self._done = done
         self._sources: list[SourceInfo] = []
-        self._note = Content()  # about the hosts whose sources are missing
+        self._missing: list[str] = []  # says, for each host whose sources are not listed, why
+        self._has_asked_hosts = False
         self._files: tuple[str, list[SourceInfo]] = ("", [])
 
     async def load(self) -> None:
         """Lists the near sources. The hosts' follow, and no key waits for them."""
         await self._list(ListSources(near_only=True))
         if self.state.hosts:
-            self.services.spawn(partial(self._list, ListSources()))
+            self.services.spawn(self._list_hosts)
+
+    async def _list_hosts(self) -> None:
+        """Asks again for as long as a host that is not known to be down has not answered."""
+        while self.is_attached:
+            await self._list(ListSources())
+            if len(self._missing) <= sum(host["state"] in ("down", "attention") for host in self.state.hosts):
+                return
+            await asyncio.sleep(_ASK_AGAIN_SECONDS)
 
     async def _list(self, request: ListSources) -> None:
         with contextlib.suppress(Refused, EngineUnavailable):
             reply = await self.services.engine.call(request)
             self._sources = reply["sources"]
-            missing = "; ".join(warning["message"] for warning in reply.get("warnings", ()))
-            self._note = (
-                plain("Asking the hosts…" if request.near_only else f"▲ {missing}") if missing else Content()
-            )
+            self._missing = [warning["message"] for warning in reply.get("warnings", ())]
+            self._has_asked_hosts = not request.near_only
         if self.is_attached:
             chosen = self.current
             self.redraw()
@@ -68,7 +76,8 @@ class SourcePicker(SearchModal[SourceInfo]):
 
     def draw(self, width: int, height: int) -> None:
         super().draw(width, height)
-        self.frame.border_subtitle = fit(self._note, width - 4)
+        note = f"▲ {'; '.join(self._missing)}" if self._has_asked_hosts else "Asking the hosts…"
+        self.frame.border_subtitle = fit(plain(note), width - 4) if self._missing else None
 
     def entries(self) -> list[tuple[Content, SourceInfo]]:
         typed = self.field.value.strip()
