@@ -9,6 +9,7 @@ class PortalReply(TypedDict):
     open: bool
     address: str
     problem: str  # why it is not open, if it should be
+    hub: str | None  # the hub to which it has left its port
 
 
 class GetPortal(Request[PortalReply], name="portal"):

@@ -27,6 +27,7 @@ from agentwire_tui.protocol.chat import (
     StartChannelTest,
 )
 from agentwire_tui.protocol.events import Event
+from agentwire_tui.protocol.host_names import split_host
 from agentwire_tui.protocol.router import Router
 
 if TYPE_CHECKING:
@@ -56,6 +57,10 @@ class ChatFeature(Feature):
     def channel_names(self) -> list[str]:
         """The channels that are on."""
         return list(self.runtime.channels.connections) if self.runtime else []
+
+    @property
+    def is_left_to_hub(self) -> bool:
+        return bool(self.channel_names) and not self._sharing.uses_any_for("chat")
 
     @property
     def keeps_engine(self) -> bool:
@@ -114,10 +119,9 @@ class ChatFeature(Feature):
         }
 
     async def _post_for_host(self, request: PostForHost) -> PostedReply:
-        """Posts only for a host that we show too. If that host is this engine, it posts for itself."""
-        host = self._panes.host_in(request.recording)
-        if host is None or self._panes.why_unreachable(host):
-            return {"posted": False}
+        """Posts for another engine. Its host may be this engine, which has left the turn or hit to it."""
+        if own := self._panes.by_recording(split_host(request.recording)[0]):
+            request = request.replace(recording=own.recording, label=own.mention)
         return {
             "posted": await self._post_turn(request) if request.kind == "turn" else self._post_hit(request)
         }

@@ -25,6 +25,8 @@ def doctor(paths: EnginePaths, config: Config, arguments: Namespace) -> Iterable
     state = ask_running_engine(paths, GetPortal())
     if state and state["problem"]:
         yield Finding("FAIL", "portal", state["problem"])
+    elif state and (hub := state.get("hub")):
+        yield Finding("ok", "portal", f"left to the hub {hub}, where these sessions are rooms too")
     else:
         when = "open" if state and state["open"] else "opens with the engine"
         token = "tui.portal.token" if portal.token else token_file(paths)

@@ -67,8 +67,12 @@ class PortalFeature(Feature):
 
     async def _get_portal(self, request: GetPortal) -> PortalReply:
         hub = self._sharing.left_to(port_digest(self._settings.port)) if self._settings.enabled else None
-        problem = f"the portal is left to the hub {hub}, which has these sessions as rooms" if hub else ""
-        return {"open": self._is_open, "address": self._settings.address, "problem": self._problem or problem}
+        return {
+            "open": self._is_open,
+            "address": self._settings.address,
+            "problem": self._problem,
+            "hub": hub,
+        }
 
     def _want_port(self) -> None:
         self._sharing.want("portal", [port_digest(self._settings.port)] if self._settings.enabled else [])

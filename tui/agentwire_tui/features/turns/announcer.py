@@ -43,6 +43,15 @@ class Announcer:
         return self._presence.is_away
 
     @property
+    def sends_to_chat(self) -> bool:
+        return self._presence.is_away and bool(self._messenger.channel_names)
+
+    @property
+    def announces_by_itself(self) -> bool:
+        """Whether it can reach the user with no hub."""
+        return self._settings.announce and not self._messenger.is_left_to_hub
+
+    @property
     def _settings(self) -> AwaySettings:
         return self._context.active_config.settings.away
 
@@ -69,8 +78,7 @@ class Announcer:
         """Says a text that stands for several turns, or sends it to a user who is away."""
         await self._presence.refresh()
         report = TurnReport("screen", label=label, recording=recording)
-        goes_to_chat = self._presence.is_away and self._messenger.channel_names
-        if not (goes_to_chat and await self._send_while_away(text, report, key=f"{time.time()}/0")):
+        if not (self.sends_to_chat and await self._send_while_away(text, report, key=f"{time.time()}/0")):
             self._context.desktop.speech.speak(text, self._settings.tts_command)
 
     async def forget(self, recordings: Sequence[str] | None) -> None:
@@ -95,8 +103,9 @@ class Announcer:
             report = replace(report, label=name, context=context)
         await self._presence.refresh()
         model = self._model_for(entry)
-        goes_to_chat = self._presence.is_away and self._messenger.channel_names
-        if goes_to_chat and await self._send_messages(entry, report, await detailed_summary(model, report)):
+        if self.sends_to_chat and await self._send_messages(
+            entry, report, await detailed_summary(model, report)
+        ):
             return
         is_old = time.time() - entry.time > _TOO_OLD_TO_SPEAK_SECONDS
         if not (is_old or report.spoken_elsewhere or await self._is_in_view(report)):

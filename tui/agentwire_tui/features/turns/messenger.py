@@ -10,6 +10,10 @@ class Messenger(Protocol):
     def channel_names(self) -> list[str]:
         """The channels that are on. With none, a turn is spoken."""
 
+    @property
+    def is_left_to_hub(self) -> bool:
+        """Whether a hub has every channel that is on, so that only it can send a turn."""
+
     async def send_turn(self, text: str, recording: str | None, label: str, key: str) -> bool:
         """Returns whether some recipient has the text. While a service is down it waits, until cancelled.
 

@@ -220,7 +220,9 @@ class PromptAnswers:
                 posted.is_being_answered = False
                 self._prompts.sync()
 
-        if posted.is_being_answered:
+        if cause := self._panes.why_unreachable(posted.pane.host):
+            self._channels.respond(sender, f"Not sent: {cause}")
+        elif posted.is_being_answered:
             label = posted.pane_ref.label
             self._channels.respond(sender, f"{label} is being answered already; nothing more was sent.")
         else:

@@ -115,6 +115,8 @@ async def route(
         label, rest = found
         _refuse_if_host_is_unclear(agents[labels.index(label)], agents, text)
         return ReplyRoute(agents[labels.index(label)], rest, "guess")
+    if memory.foreign_label in hosts:  # the last message stood for several of its turns
+        raise Unroutable(f"it is not clear which agent this is for. {_advice(agents)}")
     if memory.foreign_label:
         raise Unroutable(f"{memory.foreign_label} is not on this tmux server. {_advice(agents)}")
     for recording in filter(None, (memory.routed, memory.announced)):
@@ -145,6 +147,8 @@ def _route_reply(
     if pane is None:
         _refuse_if_unreachable(split_host(replied_to.recording)[1], hosts)
         agents = [pane for pane in panes if pane.has_agent]
+        if replied_to.label in hosts and not replied_to.recording:
+            raise Unroutable(f"that message is about several panes. {_advice(agents)}")
         raise Unroutable(f"{replied_to.label} has gone, or is not on this tmux server. {_advice(agents)}")
     _refuse_if_agent_exited(pane)
     if tag := _leading_tag(text, panes):

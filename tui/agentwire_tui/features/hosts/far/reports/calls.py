@@ -17,6 +17,7 @@ class CallsLeftToHubs:
 
     def __init__(self, context: EngineContext, known_hubs: KnownHubs, announcer: Announcer) -> None:
         self._context, self._known_hubs = context, known_hubs
+        self._announcer = announcer
         self._left_turns: set[str] = set()  # the recordings whose next `turn` event a hub is to announce
         context.desktop.stand_ins.append(self._leave_prompt)
         announcer.stand_ins.append(self._leave_turn)
@@ -27,7 +28,7 @@ class CallsLeftToHubs:
         was_left = recording in self._left_turns
         self._left_turns.discard(recording)
         # With no link, a hub counts the turn in its notice, which it speaks unless this engine has.
-        is_unsaid = was_left or not self._context.active_config.settings.away.announce
+        is_unsaid = was_left or not self._announcer.announces_by_itself
         if not is_unsaid or pane.output.muted:
             return None
         sessions = {address.session_number for address in pane.listed.addresses}
@@ -56,7 +57,8 @@ class CallsLeftToHubs:
         return bool(links)
 
     def _leave_turn(self, report: TurnReport) -> bool:
-        if report.recording and self._attending():
+        # A turn of one of our own hosts is passed on to no hub, so it is ours to announce.
+        if report.recording and "@" not in report.recording and self._attending():
             self._left_turns.add(report.recording)
             return True
         return False

@@ -2,7 +2,8 @@
 
 import asyncio
 import time
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -22,6 +23,7 @@ from agentwire_tui.protocol.turns import Turn
 
 LATE_SECONDS = 5.0  # what has been on its way for longer has sat in a hung link, or behind a flood
 _QUIET_SECONDS = 1.0  # after the last late report, before the notice
+_MOST_LATE_TURNS = 10  # a chat gets the newest ones whole
 
 
 class FarCalls:
@@ -34,6 +36,7 @@ class FarCalls:
         self._early: dict[Host, dict[str, PromptCall]] = {}  # by pane; they came before the host's prompts
         self._called: dict[Host, dict[str, tuple[str, int | None]]] = {}  # by pane, the last prompt
         self._missed: dict[Host, Missed] = {}
+        self._late_turns: dict[Host, deque[tuple[TurnReport, bool]]] = {}  # each with `may_store`
         self._notices: dict[Host, asyncio.TimerHandle] = {}
         hosts.accept(PromptCall, self._on_prompt_call)
         hosts.came_up.subscribe(self._on_came_up)
@@ -43,6 +46,11 @@ class FarCalls:
         """Announces a live turn, and counts what is late."""
         if event.get("late"):
             self._count(host, report, event)
+            if event["type"] == "turn" and "call" in report and not _is_muted(host, event):
+                turn = self._turn_report(host, report, event)
+                context = " · ".join(filter(None, ("late", turn.context)))
+                late = self._late_turns.setdefault(host, deque(maxlen=_MOST_LATE_TURNS))
+                late.append((replace(turn, context=context, spoken_elsewhere=True), may_store))
         elif event["type"] == "turn" and "call" in report:
             turn = self._turn_report(host, report, event)
             self._context.tasks.spawn(self._announcer.accept(turn, may_store))
@@ -58,7 +66,7 @@ class FarCalls:
         self.give_notice_soon(host)
 
     def _on_removed(self, host: Host) -> None:
-        for by_host in (self._early, self._called, self._missed):
+        for by_host in (self._early, self._called, self._missed, self._late_turns):
             by_host.pop(host, None)
 
     def _on_prompt_call(self, host: Host, call: PromptCall) -> None:
@@ -104,8 +112,7 @@ class FarCalls:
         ).with_markdown(turn["prompt"], turn["reply"])
 
     def _count(self, host: Host, report: Report, event: Any) -> None:
-        pane = host.panes.get(event["pane"])
-        if event.get("muted") or (pane and pane["muted"]):
+        if _is_muted(host, event):
             return
         if event["type"] == "hit" and not self._context.hits.is_muted("", event["trigger"]):
             self._missed_on(host).hits += 1
@@ -126,13 +133,31 @@ class FarCalls:
 
     def _give_notice(self, host: Host) -> None:
         del self._notices[host]
+        late_turns = self._late_turns.pop(host, ())
         if not (missed := self._missed.pop(host, None)):
             return
         missed.keep_open_prompts(host.prompts)
         if text := missed.text():
             self._context.desktop.notify(host.name, text)
             settings, sentence = self._context.active_config.settings, f"{host.name}: {text}"
-            if missed.has_unsaid_turn and settings.away.announce:
+            if late_turns and settings.away.announce and self._announcer.sends_to_chat:
+                notice = sentence if missed.turns > len(late_turns) else None
+                self._context.tasks.spawn(self._post_late_turns(host, notice, late_turns))
+            elif missed.has_unsaid_turn and settings.away.announce:
                 self._context.tasks.spawn(self._announcer.tell(sentence, missed.only_recording, host.name))
             elif missed.prompts and settings.speak_questions:
                 self._context.desktop.speak(sentence)
+
+    async def _post_late_turns(
+        self, host: Host, notice: str | None, turns: Iterable[tuple[TurnReport, bool]]
+    ) -> None:
+        """Sends them to a user who is away, and so cannot read them in the dashboard. None is spoken."""
+        if notice:
+            await self._announcer.tell(notice, None, host.name)
+        for turn, may_store in turns:
+            await self._announcer.accept(turn, may_store)
+
+
+def _is_muted(host: Host, event: Any) -> bool:
+    pane = host.panes.get(event["pane"])
+    return bool(event.get("muted") or (pane and pane["muted"]))
