@@ -92,13 +92,6 @@ def dimmed(content: Content) -> Content:
     return Content.styled(content.plain, "$faint")
 
 
-def duration(seconds: float) -> str:
-    for unit, size in (("d", 86400), ("h", 3600), ("m", 60)):
-        if seconds >= size:
-            return f"{int(seconds // size)}{unit}"
-    return f"{max(0, int(seconds))}s"
-
-
 def time_of_day(moment: float, now: float) -> str:
     """Returns the time, or the date for a moment so long ago that its time would mislead."""
     return time.strftime("%H:%M:%S" if now - moment < 20 * 3600 else "%b %d  ", time.localtime(moment))

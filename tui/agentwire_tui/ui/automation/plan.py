@@ -11,9 +11,10 @@ from textual.content import Content
 from agentwire_tui.base.errors import Refused
 from agentwire_tui.protocol.rules import DecidePlan, Decision, Plan
 from agentwire_tui.protocol.wire import EngineUnavailable
+from agentwire_tui.text.durations import duration
 from agentwire_tui.ui import key_tables
 from agentwire_tui.ui.automation_keys import PLAN
-from agentwire_tui.ui.formatting import duration, paragraphs, plain, visible_lines, wrapped
+from agentwire_tui.ui.formatting import paragraphs, plain, visible_lines, wrapped
 from agentwire_tui.ui.key_tables import KeyAction
 from agentwire_tui.ui.modals.modal import Modal
 from agentwire_tui.ui.services import AppServices

@@ -14,8 +14,9 @@ from agentwire_tui.base.errors import Refused
 from agentwire_tui.base.plurals import counted
 from agentwire_tui.protocol.lab import ListSources, SearchSource, SourceInfo
 from agentwire_tui.protocol.wire import EngineUnavailable
+from agentwire_tui.text.durations import duration
 from agentwire_tui.ui import key_tables
-from agentwire_tui.ui.formatting import duration, fit, plain, spread
+from agentwire_tui.ui.formatting import fit, plain, spread
 from agentwire_tui.ui.key_tables import KeyAction
 from agentwire_tui.ui.modals.search import SearchModal
 from agentwire_tui.ui.services import AppServices

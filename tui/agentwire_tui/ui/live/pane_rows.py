@@ -10,7 +10,8 @@ from textual.cache import LRUCache
 from textual.content import Content
 
 from agentwire_tui.protocol.events import Pane, Prompt
-from agentwire_tui.ui.formatting import dimmed, duration, fit, fit_name, plain, short_folder, spread
+from agentwire_tui.text.durations import duration
+from agentwire_tui.ui.formatting import dimmed, fit, fit_name, plain, short_folder, spread
 from agentwire_tui.ui.state.dashboard_state import DashboardState
 from agentwire_tui.ui.theme import FAINT, MUTED
 from agentwire_tui.ui.widgets.pane_marks import pane_state_mark

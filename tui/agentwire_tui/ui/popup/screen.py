@@ -9,8 +9,9 @@ from textual.binding import BindingType
 from textual.content import Content
 
 from agentwire_tui.protocol.events import Option
+from agentwire_tui.text.durations import duration
 from agentwire_tui.ui import key_tables, views
-from agentwire_tui.ui.formatting import cut_name, duration, fit, paragraphs, plain, visible_line
+from agentwire_tui.ui.formatting import cut_name, fit, paragraphs, plain, visible_line
 from agentwire_tui.ui.key_tables import KeyAction
 from agentwire_tui.ui.modals.modal import Modal
 from agentwire_tui.ui.popup.form import PromptForm, TabRow

@@ -8,7 +8,8 @@ from textual.content import Content
 
 from agentwire_tui.protocol.events import Delivery
 from agentwire_tui.protocol.host_names import split_host
-from agentwire_tui.ui.formatting import duration, fit, fit_name, plain, priority_name, spread
+from agentwire_tui.text.durations import duration
+from agentwire_tui.ui.formatting import fit, fit_name, plain, priority_name, spread
 from agentwire_tui.ui.live import empty
 from agentwire_tui.ui.state.dashboard_state import DashboardState
 from agentwire_tui.ui.state.messages import UNFINISHED

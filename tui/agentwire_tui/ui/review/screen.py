@@ -13,9 +13,10 @@ from agentwire_tui.protocol.review import AgentReply, ChangesReply, GetLastReply
 from agentwire_tui.protocol.turns import MarkSeen
 from agentwire_tui.protocol.wire import EngineUnavailable
 from agentwire_tui.text.controls import without_controls
+from agentwire_tui.text.durations import duration
 from agentwire_tui.ui import key_tables
 from agentwire_tui.ui.composer.draft_store import DraftStore
-from agentwire_tui.ui.formatting import cut_name, duration, paragraphs, plain, short_folder, visible_line
+from agentwire_tui.ui.formatting import cut_name, paragraphs, plain, short_folder, visible_line
 from agentwire_tui.ui.key_tables import KeyAction, ViewSelection
 from agentwire_tui.ui.live.commands import pane_handlers
 from agentwire_tui.ui.modals.modal import Modal

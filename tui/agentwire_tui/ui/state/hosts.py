@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 from agentwire_tui.protocol.host_names import split_host
 from agentwire_tui.protocol.hosts import HostHealth
-from agentwire_tui.ui.formatting import duration
+from agentwire_tui.text.durations import duration
 
 _TROUBLE = {"connecting": "is connecting", "down": "is down", "attention": "needs attention"}
 

@@ -9,8 +9,8 @@ from agentwire_tui.base.plurals import counted
 from agentwire_tui.protocol.editing import ListedTrigger
 from agentwire_tui.protocol.events import Hit
 from agentwire_tui.protocol.rules import StreamRule
+from agentwire_tui.text.durations import duration
 from agentwire_tui.ui.formatting import (
-    duration,
     fit,
     folded,
     paragraphs,

@@ -10,8 +10,9 @@ from textual.content import Content
 
 from agentwire_tui.protocol.editing import ListedTrigger
 from agentwire_tui.protocol.rules import StreamRule
+from agentwire_tui.text.durations import duration
 from agentwire_tui.ui import key_tables
-from agentwire_tui.ui.formatting import duration, fit, plain, spread
+from agentwire_tui.ui.formatting import fit, plain, spread
 from agentwire_tui.ui.live import empty
 from agentwire_tui.ui.state.dashboard_state import DashboardState
 from agentwire_tui.ui.theme import FAINT, MUTED
