@@ -67,9 +67,7 @@ async def test_a_capture_in_mid_frame_decides_nothing(monkeypatch):
 
         async def capture(self):
             screen, self.captures = await super().capture(), self.captures + 1
-            half = replace(
-                screen, styled_rows=screen.styled_rows[:1] + [""] * (screen.height - 1), command="claude"
-            )
+            half = replace(screen, styled_rows=screen.styled_rows[:1] + [""] * (screen.height - 1))
             return screen if self.captures % 3 == 1 else half
 
     monkeypatch.setattr(interrupt, "_AFTER_EFFECT_SECONDS", 0)
