@@ -26,9 +26,9 @@ class Pair:
         far.configure({"recording": {"exclude": ["private"]}}, word=r"WORD-\w+\.")
         self.configure({"build": far.settings})
 
-    def configure(self, hosts, **settings):
+    def configure(self, hosts, triggers=(), **settings):
         notify = ["sh", "-c", f'echo "$1: $2" >>{self.notices}', "-", "{title}", "{body}"]
-        self.hub.configure({"hosts": hosts, "notify_command": notify, **settings})
+        self.hub.configure({"hosts": hosts, "notify_command": notify, **settings}, **dict(triggers))
 
     def start(self):
         self.far.fork_engine()

@@ -14,6 +14,7 @@ from agentwire_tui.features.hosts.far.reports import outbox
 from agentwire_tui.features.hosts.far.reports.outbox import WINDOW_BYTES, KeptReport, Outbox
 from agentwire_tui.features.hosts.far.reports.stored_outbox import StoredOutbox
 from agentwire_tui.features.hosts.hub.lead_lock import LeadLock, hub_id
+from agentwire_tui.features.hosts.hub.reports import action_pace
 from agentwire_tui.features.hosts.hub.reports.feature import is_late
 from agentwire_tui.features.hosts.hub.reports.missed import Missed
 from agentwire_tui.features.hosts.hub.reports.place import Place, SharedPlace
@@ -106,6 +107,16 @@ def test_the_next_leader_finds_the_place_and_a_new_run_is_never_skipped(sandbox)
     os.pwrite(second.descriptor, b'[["old", "damaged', 0)
     assert ("old", 3) in SharedPlace(second, Place(json.loads(json.dumps(place.as_json()))))
     second.delete()
+
+
+def test_late_hits_stop_waiting_for_actions_that_never_end(monkeypatch):
+    monkeypatch.setattr(action_pace, "LONGEST_WAIT_SECONDS", 0)
+    pace = action_pace.ActionPace(is_crowded=lambda: True)
+    assert pace.must_wait
+    asyncio.run(pace.wait())
+    assert not pace.must_wait
+    pace.caught_up()
+    assert pace.must_wait
 
 
 def test_a_report_that_has_sat_in_a_link_is_late():

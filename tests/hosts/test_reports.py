@@ -35,6 +35,11 @@ def pair(product, tmux, far_host):
 
 def test_missed_hits_come_once_in_order_and_late_with_one_notice(pair):
     hub, far, private = pair.hub, pair.far, Printer(pair.far.tmux, "private")
+    (acted := hub.sandbox / "acted").touch()
+    command = ["sh", "-c", f'echo "$1" >>{acted}', "-", "{match}"]
+    pair.configure(
+        {"build": far.settings}, {"job": {"pattern": r"JOB-\d+;", "action": "script", "command": command}}
+    )
     watch = pair.start()
     pair.job.print(words("live"))
     watch.wait("hit", text="WORD-live.")
@@ -43,6 +48,7 @@ def test_missed_hits_come_once_in_order_and_late_with_one_notice(pair):
     with_host = far.watch()
     private.print(words("unrecorded"))
     with_host.wait("hit", text="WORD-unrecorded.")
+    pair.job.print("".join(f"JOB-{number};\n" for number in range(150)))  # more than may wait for a script
     pair.print_there(*range(300))
     assert stored(hub) == ["live"]
     far.run("stop")
@@ -50,7 +56,9 @@ def test_missed_hits_come_once_in_order_and_late_with_one_notice(pair):
     far.fork_engine()
     pair.mend()
     wait_for(pair.notices.read_text, 60)
-    assert pair.notices.read_text() == "build: 300 hits while away\n"
+    assert pair.notices.read_text() == "build: 450 hits while away\n"
+    wait_for(lambda: len(acted.read_text().split()) >= 150, 60)
+    assert sorted(acted.read_text().split()) == sorted(f"JOB-{number};" for number in range(150))
     assert pair.shown() == ["live", *map(str, range(300))]
     assert texts(watch.of("hit", late=True))[-300:] == [*map(str, range(300))]
     watch.wait_for_warning("build: 1 of its hits and other reports could not be kept")

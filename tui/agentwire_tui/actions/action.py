@@ -38,6 +38,10 @@ class ActionResult(NamedTuple):
 class ActionWorker(Protocol):
     """An object that runs one kind's steps in the background; see `ActionHost.worker`."""
 
+    @property
+    def is_crowded(self) -> bool:
+        """Whether so many steps wait that further ones may soon be dropped."""
+
     async def close(self) -> None: ...
 
 

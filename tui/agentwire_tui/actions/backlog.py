@@ -19,6 +19,10 @@ class Backlog:
         self._lanes: dict[str, tuple[asyncio.Semaphore, TaskSet]] = {}
         self._is_closed = False
 
+    @property
+    def is_crowded(self) -> bool:
+        return any(len(tasks) >= LONGEST_BACKLOG // 2 for _, tasks in self._lanes.values())
+
     def put(self, step: Step, work: Callable[[], Awaitable[ActionResult]], lane: str = "") -> None:
         slots, tasks = self._lanes.setdefault(lane, (asyncio.Semaphore(self._at_once), TaskSet()))
         if self._is_closed:

@@ -133,6 +133,10 @@ class WebhookSender:
         self._backlog = Backlog(host, at_once=1)
         self._session: aiohttp.ClientSession | None = None
 
+    @property
+    def is_crowded(self) -> bool:
+        return self._backlog.is_crowded
+
     def send(self, action: WebhookAction, step: Step) -> None:
         self._backlog.put(step, partial(self.post, action, step), lane=action.url)
 

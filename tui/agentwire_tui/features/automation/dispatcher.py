@@ -98,6 +98,10 @@ class Dispatcher:
     def variables_in(self, scope: HitScope) -> dict[str, str]:
         return {**self._context.active_config.settings.variables, **self.variables.seen_from(scope)}
 
+    def is_crowded(self) -> bool:
+        """Whether scripts or webhooks have piled up, so that further hits should wait if they can."""
+        return any(worker.is_crowded for worker in self._workers.values())
+
     async def close(self) -> None:
         self.delays.close()
         await asyncio.gather(self.typing.close(), *(worker.close() for worker in self._workers.values()))

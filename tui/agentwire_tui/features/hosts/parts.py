@@ -45,7 +45,7 @@ def build_host_features(
     known_hubs, leading = KnownHubs(context, hubs), Leading(context, hosts)
     far_panes, far_warnings = FarPanes(context, hosts), FarWarnings(context, hosts)
     outboxes = Outboxes(context, hubs, known_hubs, CallsLeftToHubs(context, known_hubs, announcer))
-    reports = Reports(context, hosts, leading, far_warnings, announcer)
+    reports = Reports(context, hosts, leading, far_warnings, announcer, automation.dispatcher.is_crowded)
     link = [far_panes, far_warnings, LastPanes(context, hosts, far_panes), IdleLinks(context, hosts, hubs)]
     messages = _message_parts(context, hosts, hubs, routing)
     attached = AttachedPanes(context, hosts)

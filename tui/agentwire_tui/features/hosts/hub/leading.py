@@ -8,7 +8,7 @@ from agentwire_tui.base.errors import Refused
 from agentwire_tui.base.topic import Topic
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.feature import Feature
-from agentwire_tui.features.hosts.hub.host import Host
+from agentwire_tui.features.hosts.hub.host import Host, Lacking
 from agentwire_tui.features.hosts.hub.hosts import Hosts
 from agentwire_tui.features.hosts.hub.lead_lock import LeadLock, hub_id, hub_name, server_key
 from agentwire_tui.protocol.control import Subscribe
@@ -55,7 +55,7 @@ class Leading(Feature):
         self._tell_tenure()
 
     async def _prepare(self, host: Host) -> None:
-        if TakeLead.wire_name in host.capabilities and not await self._try_to_lead(host):
+        if not await self._try_to_lead(host):
             self._waiting[host] = self.context.tasks.spawn(self._take_over(host))
 
     async def _take_over(self, host: Host) -> None:
@@ -68,8 +68,11 @@ class Leading(Feature):
         lock = self.locks.setdefault(host, LeadLock(host.settings))
         try:
             leads = lock.take() and await self._ask_for_lead(host)
+        except Lacking:
+            lock.release()
+            raise
         except OSError as error:
-            self.context.events.warn(f"nothing is done here for {host.name}'s panes: {error}")
+            host.warn(f"nothing is done here for {host.name}'s panes: {error}")
             leads = False
         if not leads:
             lock.release()

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fnmatch import fnmatchcase
 from typing import Any
 
@@ -15,11 +15,12 @@ from agentwire_tui.features.hosts.hub.hosts import Hosts
 from agentwire_tui.features.hosts.hub.incoming import BadMessage
 from agentwire_tui.features.hosts.hub.lead_lock import hub_id
 from agentwire_tui.features.hosts.hub.leading import Leading
+from agentwire_tui.features.hosts.hub.reports.action_pace import ActionPace
 from agentwire_tui.features.hosts.hub.reports.calls import LATE_SECONDS, FarCalls
 from agentwire_tui.features.hosts.hub.reports.copies import Copies
 from agentwire_tui.features.hosts.hub.reports.forgetting import Forgetting
 from agentwire_tui.features.hosts.hub.reports.place import LONGEST_RUN, SharedPlace
-from agentwire_tui.features.hosts.hub.reports.stream import MOST_HELD, MOST_HELD_BYTES, ReportStream
+from agentwire_tui.features.hosts.hub.reports.stream import ReportStream
 from agentwire_tui.features.turns.announcer import Announcer
 from agentwire_tui.protocol.automation import Keystroke
 from agentwire_tui.protocol.control import Forget
@@ -29,7 +30,6 @@ from agentwire_tui.protocol.link_reports import FollowReports, Report
 from agentwire_tui.protocol.panes import ListHits
 from agentwire_tui.protocol.router import Router
 from agentwire_tui.protocol.turns import FeedEntry, ListFeed, Turn
-from agentwire_tui.protocol.wire import encode
 
 _KINDS: dict[str, type] = {
     "hit": Hit,
@@ -53,11 +53,13 @@ class Reports(Feature):
         leading: Leading,
         warnings: FarWarnings,
         announcer: Announcer,
+        are_actions_crowded: Callable[[], bool],
     ) -> None:
         super().__init__(context)
         self._leading, self._warnings = leading, warnings
         # A hit that this engine is to act on.
         self.hit_taken: Topic[[Host, Hit]] = Topic(context.faults.handler_for("acting on a far hit"))
+        self._are_actions_crowded = are_actions_crowded
         self._copies = Copies(context)
         self._calls = FarCalls(context, hosts, announcer, self._is_behind)
         self._forgetting = Forgetting(context, hosts, self._copies)
@@ -87,7 +89,8 @@ class Reports(Feature):
         await self._copies.save()
 
     def _is_behind(self, host: Host) -> bool:
-        return host not in self._streams or self._streams[host].is_behind
+        stream = self._streams.get(host)
+        return stream is None or stream.is_behind or stream.next is not None
 
     async def _follow_unless_leading(self, host: Host) -> None:
         if not host.leads:
@@ -97,7 +100,8 @@ class Reports(Feature):
         places = await self._copies.places_of(host.name)
         shared = SharedPlace(self._leading.locks[host], places.acted) if host.leads else None
         self._end_stream(host)
-        stream = self._streams[host] = ReportStream(host, places, shared, self.context.events)
+        pace = ActionPace(self._are_actions_crowded)
+        stream = self._streams[host] = ReportStream(host, places, shared, self.context.events, pace)
         self._receipts[host] = self.context.tasks.spawn(stream.send_receipts())
         waiting = (await host.call(FollowReports(hub=hub_id(), stream=stream.number)))["waiting"]
         if not stream.received:
@@ -128,24 +132,27 @@ class Reports(Feature):
         stream = self._streams.get(host)
         if stream is None or stream.number != report["stream"]:
             return  # it was on its way as this engine took the lead, and comes again
-        stream.held_bytes = stream.held_bytes + len(encode(report)) if stream.held else 0
-        if len(stream.held) >= MOST_HELD or stream.held_bytes > MOST_HELD_BYTES:
-            raise BadMessage("the host has not waited for a receipt")
         if not (report["run"].isascii() and report["run"].isalnum() and len(report["run"]) <= LONGEST_RUN):
             raise BadMessage("`run` is no id")
-        stream.held.append(report)
+        stream.hold(report)
         self._take_held(host)
 
     def _take_held(self, host: Host) -> None:
         """Reports wait for the host's panes and for an erasure. A stopping engine leaves them."""
         stream = self._streams.get(host)
-        while stream and stream.held and host.is_up and not stream.is_erasing:
+        while stream and (report := stream.next) and host.is_up and not stream.is_paused:
             if self.context.lifetime.stopping.is_set():
                 return
-            report = stream.held.popleft()
+            if not is_late(report):
+                stream.pace.caught_up()
+            elif stream.shared is not None and report["event"].get("type") == "hit" and stream.pace.must_wait:
+                stream.is_paused = True
+                self.context.tasks.spawn(self._wait_for_actions(stream))
+                return
+            stream.release_next()
             event = self._read_event(host, report)
             if event and event["type"] == "forgot" and _id_of(report) not in stream.places.shown:
-                stream.is_erasing = True
+                stream.is_paused = True
                 self.context.tasks.spawn(self._erase(stream, report, event))
             else:
                 self._take(stream, report, event)
@@ -168,7 +175,12 @@ class Reports(Feature):
         with self.context.faults.guard(f"erasing what {stream.host.name} has forgotten"):
             await self._forgetting.follow_host(stream.host, forgot["recordings"])
         self._take(stream, report, None)
-        stream.is_erasing = False
+        stream.is_paused = False
+        self._take_held(stream.host)
+
+    async def _wait_for_actions(self, stream: ReportStream) -> None:
+        await stream.pace.wait()
+        stream.is_paused = False
         self._take_held(stream.host)
 
     def _take(self, stream: ReportStream, report: Report, event: Any) -> None:
