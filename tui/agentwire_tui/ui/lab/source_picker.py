@@ -49,9 +49,11 @@ class SourcePicker(SearchModal[SourceInfo]):
 
     async def load(self) -> None:
         """Lists the near sources. The hosts' follow, and no key waits for them."""
-        await self._list(ListSources(near_only=True))
         if self.state.hosts:
+            await self._list(ListSources(near_only=True))
             self.services.spawn(self._list_hosts)
+        else:
+            await self._list(ListSources())
 
     async def _list_hosts(self) -> None:
         """Asks again for as long as a host that is not known to be down has not answered."""
