@@ -74,6 +74,7 @@ class Hit(TypedDict):
     late: NotRequired[bool]  # it fired on a far host while the link was down
     # Only for one of your triggers on a far host:
     trigger_id: NotRequired[str]  # names the version of the trigger that was sent there
+    chat_only: NotRequired[bool]  # its host has run its actions, except those that need the hub's bot
     folder: NotRequired[str]  # its pane's, like `title`
     title: NotRequired[str]
 

@@ -120,6 +120,10 @@ class Dispatcher:
     def emit(self, event: Event) -> None:
         self._context.events.emit(event)
 
+    @property
+    def chat_is_left_to_hub(self) -> bool:
+        return self._chat.is_left_to_hub
+
     def send_to_chat(self, text: str, channel: str | None, origin: MatchOrigin) -> None:
         self._chat.send_hit(text, channel, origin.recording, origin.is_late)
 

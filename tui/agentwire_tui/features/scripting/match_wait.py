@@ -45,5 +45,5 @@ class MatchWait(Wait):
             self._line = match.line
 
     def _on_event(self, event: Event) -> None:
-        if event["type"] == "warning" and event["trigger"] == self._trigger.name:
+        if event["type"] == "warning" and event["trigger"] == self._trigger.name and not event.get("host"):
             self._fault = event["message"]  # it is too slow

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from agentwire_tui.actions.action import Action, actions_of
+from agentwire_tui.actions.kinds.channel import ChannelAction
 from agentwire_tui.actions.kinds.send_keys import SendKeysAction
 from agentwire_tui.actions.kinds.switch import SwitchAction
 from agentwire_tui.base.errors import Refused
@@ -17,7 +18,7 @@ from agentwire_tui.features.automation.dispatcher import ActionPlan
 from agentwire_tui.features.automation.feature import AutomationFeature
 from agentwire_tui.features.automation.trigger_typing import is_typing
 from agentwire_tui.features.hosts.far.known_hubs import KnownHub, KnownHubs
-from agentwire_tui.features.hosts.far.triggers.combining import CombinedTriggers, HubTriggers, Owners
+from agentwire_tui.features.hosts.far.triggers.combining import Claim, CombinedTriggers, HubTriggers, Owners
 from agentwire_tui.features.hosts.far.triggers.hub_state import HubState
 from agentwire_tui.features.hosts.far.triggers.received import read_triggers
 from agentwire_tui.features.hosts.trigger_digests import Version, trigger_digests
@@ -190,6 +191,8 @@ class HubsTriggers(Feature):
         copied = (claim.source for claim in owners.claims if claim.source.is_running)
         source = self._current().sharer or next(copied, None)
         for action in actions_of(owners.trigger):
+            if isinstance(action, ChannelAction) and self._posting_hubs(owners):
+                continue
             if not (source and isinstance(action, SendKeysAction) and action.target):
                 yield action
                 continue
@@ -202,6 +205,11 @@ class HubsTriggers(Feature):
                 is_here = (host or "").lower() == source.hub.host_name.lower()
                 yield replace(action, target=there) if is_here else action
 
+    def _posting_hubs(self, owners: Owners) -> list[Claim]:
+        """Returns the hubs that have our bot, and so must post for a hit while none is linked."""
+        is_due = not owners.acting and self._automation.dispatcher.chat_is_left_to_hub
+        return owners.claims if is_due else []
+
     def _as_told_to(self, hub: str, event: Any) -> Any:
         """Marks the hits on which this hub is to act, and hides those of other hubs' triggers."""
         trigger = self.context.hits.last_trigger
@@ -209,9 +217,12 @@ class HubsTriggers(Feature):
             return event
         if (owners := self._owners_of(trigger, event["session"])) is None:
             return event
-        if (claim := next((each for each in owners.acting if each.source.hub.id == hub), None)) is None:
+        claims = owners.acting or self._posting_hubs(owners)
+        if (claim := next((each for each in claims if each.source.hub.id == hub), None)) is None:
             return event if owners.is_own else None
         told = {**event, "trigger": claim.trigger.name, "trigger_id": claim.id}
+        if not owners.acting:
+            told["chat_only"] = True
         if pane := self.context.panes.by_id.get(event["pane"]):
             told |= {"folder": pane.listed.folder, "title": pane.session_facts.title or ""}
         return told

@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import replace
 
 from agentwire_tui.actions.action import Action, actions_of
+from agentwire_tui.actions.kinds.channel import ChannelAction
 from agentwire_tui.actions.kinds.send_keys import SendKeysAction
 from agentwire_tui.actions.kinds.switch import SwitchAction
 from agentwire_tui.actions.scope import HitScope
@@ -68,6 +69,8 @@ class FarHitActions(Feature):
         if origin.is_late:  # an edit since then may have taken some away
             kept = (action for action in actions if action in current.actions)
             actions = tuple(self._still_worth_running(kept, host, hit))
+        if hit.get("chat_only"):
+            actions = tuple(action for action in actions if isinstance(action, ChannelAction))
         match = _match_of(split.trigger, hit)
         self._dispatcher.carry_out(ActionPlan(actions, self.config.settings.variables), match, origin)
 
