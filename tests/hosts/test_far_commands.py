@@ -2,18 +2,33 @@
 
 import contextlib
 import json
-import signal
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from agentwire_tui.base.errors import OutcomeUnknown, Refused
 from agentwire_tui.cli.complete import candidates
+from agentwire_tui.protocol.wire import encode
 from tests.hosts.lossy_link import LossyLink
 from tests.hosts.test_far_messages import outcome, refusal, send
 from tests.scripting.processes import PIPES, ended, has_said, waiting
 from tests.support.printer import Printer
 from tests.support.waiting import wait_for
+
+
+@contextlib.contextmanager
+def suspended(far):
+    for bridge in far.bridges():
+        bridge.suspend()
+    try:
+        yield
+    finally:
+        resume(far)
+
+
+def resume(far):
+    for bridge in far.bridges():
+        bridge.resume()
 
 
 def has_typed(client, pane, text):
@@ -32,7 +47,7 @@ def test_a_script_drives_a_near_and_a_far_shell(product, tmux, far_host, sandbox
     far.fork_engine()
 
     # No engine runs yet, and a near pane's name keeps its meaning.
-    task = f"until [ -e {sandbox}/go ]; do sleep 0.2; done; echo got-$((1+1))"
+    task = f"sh -c 'until [ -e {sandbox}/go ]; do sleep 0.2; done'"
     ids = product.run("send", "sh@build", task, "--to", "me@build", "--wait").stdout.split()
     assert ["@" in id for id in ids] == [True, False]
     watch = link.start()
@@ -73,7 +88,7 @@ def test_a_script_drives_a_near_and_a_far_shell(product, tmux, far_host, sandbox
     assert r"31mred\u001b[" in (sandbox / "job.cast").read_text()
 
     # An answer whose reply is lost is not sent to the equal prompt that follows.
-    far.tmux.type_line(shell, "clear; for n in 1 2; do read -p 'Go on? [y/n] ' x; echo got-$n$x; done")
+    far.tmux.type_line(shell, "clear; for n in 1 2 3; do read -p 'Go on? [y/n] ' x; echo got-$n$x; done")
     watch.wait("prompt", pane=pane)
     link.lose("answer", "reply")
     with ThreadPoolExecutor() as pool:
@@ -86,20 +101,27 @@ def test_a_script_drives_a_near_and_a_far_shell(product, tmux, far_host, sandbox
     assert [prompt["stale"] for prompt in product.objects("prompts")] == [True]
     link.mend()
     watch.wait("prompt", count=2, pane=pane)
+
+    # Nor is one that was slow on its way, while somebody there answered.
+    with product.connect() as client, suspended(far):
+        client._connection.sendall(encode({"request": "answer", "target": pane, "choices": ["Yes"]}))
+        client.request("status")
+        far.request("answer", target=shell, choices=["No"])
+        far.tmux.wait_for_screen(shell, r"got-2n\nGo on")
+        wait_for(lambda: far.request("prompts")["prompts"])
+        resume(far)
+        assert "has closed; nothing was sent" in json.loads(client.next_line(60))["error"]
+    watch.wait("prompt", count=3, pane=pane)
     product.request("answer", target="sh@build", choices=["No"])
-    far.tmux.wait_for_screen(shell, "got-2n")
+    far.tmux.wait_for_screen(shell, "got-3n")
 
     # A hung host has not timed out, and still holds up neither `send` nor `cancel`.
     watch.wait_for_pane(pane, state="idle")
     link.wait_until_known(pane)
-    bridges = far.bridges()
-    for bridge in bridges:
-        bridge.send_signal(signal.SIGSTOP)
-    dropped, kept = (send(product, "sh@build", f"echo {word}-$((2+2))") for word in ("dropped", "kept"))
-    assert dropped["reason"] == "build does not answer, so it waits here"
-    product.request("cancel", id=dropped["id"])
-    for bridge in bridges:
-        bridge.send_signal(signal.SIGCONT)
+    with suspended(far):
+        dropped, kept = (send(product, "sh@build", f"echo {word}-$((2+2))") for word in ("dropped", "kept"))
+        assert dropped["reason"] == "build does not answer, so it waits here"
+        product.request("cancel", id=dropped["id"])
     assert outcome(product, kept["id"])["status"] == "delivered"
     far.tmux.wait_for_screen(shell, "kept-4")
     assert "dropped" not in far.tmux.screen(shell)
