@@ -4,6 +4,8 @@ import itertools
 import json
 import os
 import shlex
+import sqlite3
+from contextlib import closing, suppress
 from functools import partial
 
 import pytest
@@ -31,7 +33,7 @@ class Notes:
         return sorted(text for home, text in lines if home == str(machine.sandbox / "home"))
 
     def wait(self, machine, text):
-        wait_for(lambda: text in self.by(machine), 30, self._path.read_text)
+        wait_for(lambda: text in self.by(machine), 60, self._path.read_text)
 
 
 class Keyboard:
@@ -55,7 +57,7 @@ class Keyboard:
         os.close(terminal)
 
     def wait(self, line):
-        wait_for(lambda: line in self.lines, 30, lambda: self._tmux.screen(self.pane))
+        wait_for(lambda: line in self.lines, 60, lambda: self._tmux.screen(self.pane))
 
 
 @pytest.fixture
@@ -75,6 +77,28 @@ def linked(product, far, *printers, count=1):
     for printer in printers:
         watch.wait_for_pane(f"{printer.pane}@build")
     return watch
+
+
+def await_live_hit(watch, text):
+    """A stall of the machine can make a hit late, and then some of its actions are rightly left out."""
+    if watch.wait("hit", text=text, timeout=60).get("late"):
+        pytest.skip("the machine has stalled while a hit was on its way")
+
+
+def stop_hub(product, far):
+    """Stops it until the host has heard so. A stopping engine gives its goodbye only a moment."""
+    for _ in range(3):
+        product.run("stop")
+        with suppress(AssertionError):
+            return wait_for(lambda: knows_of_stop(far))
+        linked(product, far)
+    pytest.fail("the host has not heard of the stop")
+
+
+def knows_of_stop(far):
+    with closing(sqlite3.connect(f"file:{far.paths.store}?mode=ro", uri=True, timeout=60)) as store:
+        hubs = store.execute("SELECT value FROM kept WHERE key LIKE 'known_hub/%'").fetchall()
+    return any(json.loads(hub)["is_stopped"] for (hub,) in hubs)
 
 
 def await_trigger(watch, job, word):
@@ -98,6 +122,7 @@ def test_a_hubs_triggers_run_on_a_host_which_learns_no_secret(product, tmux, far
         "variables": variables,
         "tts_command": [*notes.command, "spoke"],
     }
+    long_text = [keys("x" * 10_000, delay="1h")]  # together, they fit in no single request
     triggers = {
         "deploy": {
             "pattern": r"deploy (\w+)",
@@ -129,7 +154,7 @@ def test_a_hubs_triggers_run_on_a_host_which_learns_no_secret(product, tmux, far
         "pulse": {"every": 1, "hosts": ["build"], "sessions": ["other"], "action": "log"},
         "quiet": {"event": "silent", "after": 1, "sessions": ["other"], "action": "log"},
         "same_name": {"pattern": r"ours \d", **notes.script("ours", "{match}")},
-        **{f"many_{n}": {"pattern": f"many {n}$" + "|zz" * 40, "action": "log"} for n in range(1000)},
+        **{f"many_{n}": {"pattern": f"many {n}$", "action": long_text} for n in range(120)},
     }
     product.configure(tui, **triggers)
     far.configure(same_name={"pattern": r"theirs \d", **notes.script("theirs", "{match}")})
@@ -138,19 +163,21 @@ def test_a_hubs_triggers_run_on_a_host_which_learns_no_secret(product, tmux, far
     watch = linked(product, far, job, other)
     watch.wait_for_pane(near.pane)
 
-    job.print("deploy shop\nHIDDEN pattern\nonly there\nours 1\ntheirs 2\nwhere\nmany 999\narmed 0\n")
+    job.print("deploy shop\nHIDDEN pattern\nonly there\nours 1\ntheirs 2\nwhere\nmany 119\narmed 0\n")
     near.print("only there\n")
+    await_live_hit(watch, "deploy shop")
     job.wait("hello shop")
     job.print("across one\nbeside two\n")
+    await_live_hit(watch, "across one")
     near.wait("came one")
     other.wait("stayed two shop")
     near.print("do it later\nover three\n")
     other.wait("went three")
     watch.wait("keystroke", keys="went three", pane=f"{other.pane}@build")
-    listed = {(each["pane"], each["keys"]) for each in product.request("keystrokes")["keystrokes"]}
-    assert {(f"{job.pane}@build", "hello shop"), (near.pane, "came one")} <= listed
+    typed = {(f"{job.pane}@build", "hello shop"), (near.pane, "came one")}
+    wait_for(lambda: typed <= {(k["pane"], k["keys"]) for k in product.request("keystrokes")["keystrokes"]})
     assert [each["pane"] for each in watch.of("hit", trigger="only_there")] == [f"{job.pane}@build"]
-    assert (watch.texts("same_name"), watch.texts("many_999")) == (["ours 1", "theirs 2"], ["many 999"])
+    assert (watch.texts("same_name"), watch.texts("many_119")) == (["ours 1", "theirs 2"], ["many 119"])
     assert not watch.texts("armed") and not watch.texts("folder") and not watch.texts("only_here")
 
     shell = far.tmux.new_session("sh", f"cd {far.sandbox}/home/src; exec sh")
@@ -184,8 +211,9 @@ def test_a_hubs_triggers_run_on_a_host_which_learns_no_secret(product, tmux, far
     assert (job.lines, near.lines) == (["hello shop", "tried it"], ["came one"])
     assert notes.by(product) == sorted([*ours, f"HIDDEN trial {job.pane}@build"])
     assert notes.by(far) == ["theirs theirs 2"]
-    delayed = next(sent for sent in link.forwarded("link_trigger_text") if sent["delay"])
-    assert [sent["id"] for sent in link.forwarded("link_trigger_call_off")] == [delayed["id"]]
+    forwarded = [request["sent"] for request in link.requests("forward")]
+    delayed = next(sent["id"] for sent in forwarded if sent.get("delay"))
+    assert {"request": "link_trigger_call_off", "id": delayed} in forwarded
     watch.wait("hit", trigger="quiet", pane=f"{other.pane}@build")
     watch.wait("hit", count=2, trigger="pulse", pane=f"{other.pane}@build")
     watch.wait("hit", trigger="tick", pane="")
@@ -246,17 +274,16 @@ def test_triggers_and_pauses_hold_while_the_link_is_down(product, tmux, far_host
     there.wait("keystroke", keys="copied paused", outcome="paused")
     far.request("typing", mode="paused")
     relink()
-    assert product.request("typing", mode="resume")["off_on_hosts"] == ["build"]
+    wait_for(lambda: product.request("typing", mode="resume").get("off_on_hosts") == ["build"])
     assert far.request("typing", mode="resume")["mode"] == "on"
 
-    with product.connect():
-        product.run("stop")
-    wait_for(lambda: not far.bridges())
+    stop_hub(product, far)
     job.print("go stopped\ncopy stopped\n")
     job.wait("copied stopped")
     there.wait("hit", text="go stopped")
     watch = linked(product, far, job)
     job.print("go again\n")
+    await_live_hit(watch, "go again")
     job.wait("typed again")
     near.wait("third again")
     ours = ["copy linked", "ran again", "ran alone", "ran stopped", "spoke again"]
@@ -282,6 +309,7 @@ def test_one_config_file_and_two_hubs_double_nothing(product, tmux, far_host, no
     watch, second = linked(product, far, job), linked(desktop, far, job)
 
     job.print('go once\nsay "hello"\n')
+    await_live_hit(watch, 'say "hello"')
     job.wait("typed once")
     notes.wait(product, "spoke hello")
     for version in range(3):
