@@ -6,10 +6,17 @@ import shlex
 import signal
 import time
 from functools import partial
+from unittest import mock
 
 import psutil
 import pytest
 
+from agentwire_tui.base.errors import Refused
+from agentwire_tui.base.tasks import TaskSet
+from agentwire_tui.features.hosts.far.hubs import Hubs
+from agentwire_tui.protocol.link import LONGEST_LINK_MESSAGE, Forward, OpenLink
+from agentwire_tui.protocol.router import Router
+from agentwire_tui.protocol.server import Peer
 from agentwire_tui.protocol.wire import EngineLeft
 from tests.support.printer import Printer
 from tests.support.stand_in_host import event, overview, pane, prompt, warning
@@ -17,7 +24,6 @@ from tests.support.subscriber import Subscriber
 from tests.support.waiting import wait_for
 
 HOUR = 3600
-LACKS = "build has agentwire-tui 9.9, which lacks `link_typing`; install a newer one there"
 
 
 def has_ended(process):
@@ -55,7 +61,8 @@ def test_what_is_known_of_a_host_follows_its_links_and_outlives_the_hub(product,
     far.clock_ahead, far.present = -2 * HOUR, far.present[:-1]
     relink(hub, far)
     *lacks, disk, sound = hub.warnings("build")
-    assert (disk, sound, lacks.count(LACKS)) == ("build: disk full", "build: no sound", 1)
+    assert (disk, sound) == ("build: disk full", "build: no sound")
+    assert len(lacks) == len(set(lacks)) and any("9.9, which lacks `link_reports`" in one for one in lacks)
     assert [one["message"] for one in hub.of("warning_cleared")] == ["build: no sound"]
     assert (len(hub.of("prompt")), hub.of("prompt_closed"), hub.of("prompt_changed")) == (1, [], [])
     assert [one["since"] for one in hub.of("pane", pane="%1@build")] == [waiting_since]
@@ -246,3 +253,17 @@ def test_the_far_end_spares_a_slow_hub_and_drops_a_silent_one(far_host):
         silent.request("forward", client=1, sent=sent, deadline=time.time() + 600)
     assert list(silent.event_lines()) == []
     assert there.ask("type_through_start", target=job.pane)["ok"]
+
+
+async def test_a_reply_too_large_for_the_link_is_refused_where_it_is_made():
+    context, router, peer = mock.MagicMock(tasks=TaskSet()), Router(unknown=str), Peer()
+    context.clients.handle = mock.AsyncMock(return_value={"lines": ["x" * LONGEST_LINK_MESSAGE]})
+    Hubs(context).add_requests(router)
+    await router.handle(peer, OpenLink(hub="a", host="build", events=[], timeout=600).to_wire())
+    reading = Forward(client=1, sent={"request": "read"}, deadline=time.time() + 600)
+    with pytest.raises(Refused, match="the reply is over 8 MiB"):
+        await router.handle(peer, reading.to_wire())
+    with pytest.raises(Refused, match="came too late"):
+        await router.handle(peer, reading.replace(deadline=time.time() - 1).to_wire())
+    assert context.clients.handle.await_count == 1
+    await context.tasks.close()

@@ -267,6 +267,19 @@ async def test_an_older_engine_says_what_to_do_and_a_bug_ends_only_one_link(worl
 
 
 @on_virtual_clock
+async def test_a_connection_that_is_cancelled_just_as_its_link_ends_stays_ended(world):
+    for turns in range(12):
+        await world.connect()
+        world.ends[-1].output.feed_eof()
+        for _ in range(turns):
+            await asyncio.sleep(0)
+        world.task.cancel()
+        await asyncio.sleep(60)
+        assert world.task.cancelled() and world.host.link is None
+        assert all(far.has_ended for far in world.ends)
+
+
+@on_virtual_clock
 async def test_requests_that_a_living_host_ignores_are_bounded_and_end(world):
     host = await world.connect()
     with pytest.raises(Refused, match=r"build has agentwire-tui 0\.9, which lacks `interrupt`"):

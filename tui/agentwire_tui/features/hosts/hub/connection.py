@@ -3,10 +3,11 @@
 import asyncio
 import contextlib
 import time
-from collections.abc import Awaitable, Callable, Sequence
-from typing import NamedTuple, NoReturn
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from typing import Any, NamedTuple, NoReturn
 
 from agentwire_tui.base.errors import Refused
+from agentwire_tui.base.tasks import TaskSet
 from agentwire_tui.base.topic import FaultHandler
 from agentwire_tui.config.hosts import HostSettings
 from agentwire_tui.features.hosts.bridge_command import bridge_command, master_check_command
@@ -83,7 +84,9 @@ class _Attempt:
         self.settings = host.settings
         self.was_greeted = self.has_hung = False
         self._is_open = False  # the host has agreed to `link`
-        self._tasks = asyncio.TaskGroup()
+        # Not a TaskGroup, which loses a cancellation that comes as one of its tasks fails.
+        self._tasks = TaskSet()
+        self._first_error: asyncio.Future[Exception] = asyncio.get_running_loop().create_future()
 
     async def run(self) -> Failure:
         """Returns why the link has ended. No bug ends more than this one link."""
@@ -112,22 +115,35 @@ class _Attempt:
             await link.close()
         return failure
 
+    def _start(self, work: Coroutine[Any, Any, None]) -> None:
+        """Runs one of the link's jobs. The first that raises ends the link."""
+
+        def on_done(task: asyncio.Task[None]) -> None:
+            error = None if task.cancelled() else task.exception()
+            if isinstance(error, Exception) and not self._first_error.done():
+                self._first_error.set_result(error)
+
+        self._tasks.spawn(work).add_done_callback(on_done)
+
+    async def _listen(self, link: Link) -> NoReturn:
+        greeting = await link.await_greeting()
+        self.was_greeted = True
+        if "error" in greeting:
+            texts = {name: text for name, text in greeting.items() if isinstance(text, str)}
+            raise LinkFailed(explain_greeting(texts))
+        self._host.link, self._host.capabilities = link, frozenset()
+        self._start(self._open(link))
+        await link.listen(lambda message: self._on_message(link, message))
+
     async def _serve(self, link: Link) -> Failure:
+        self._start(self._supervise(link))
+        self._start(self._listen(link))
         try:
-            async with self._tasks:
-                self._tasks.create_task(self._supervise(link))
-                greeting = await link.await_greeting()
-                self.was_greeted = True
-                if "error" in greeting:
-                    texts = {name: text for name, text in greeting.items() if isinstance(text, str)}
-                    raise LinkFailed(explain_greeting(texts))
-                self._host.link, self._host.capabilities = link, frozenset()
-                self._tasks.create_task(self._open(link))
-                await link.listen(lambda message: self._on_message(link, message))
-        except* (LinkFailed, LinkEnded, Refused) as errors:
-            error = next(
-                (one for one in errors.exceptions if isinstance(one, LinkFailed)), errors.exceptions[0]
-            )
+            error = await self._first_error
+        finally:
+            await self._tasks.close()
+        if not isinstance(error, LinkFailed | LinkEnded | Refused):
+            raise error
         if isinstance(error, LinkFailed):
             return error.failure
         if isinstance(error, Refused) and not isinstance(error, NotSent):
@@ -190,7 +206,7 @@ class _Attempt:
                 heard_at = min(heard_at, ticker.now - timeout + _AFTER_SLEEP_SECONDS)
             if self._is_open and (ticker.has_slept or ticker.now - pinged_at >= timeout / 2):
                 pinged_at = ticker.now
-                self._tasks.create_task(self._ping(link))
+                self._start(self._ping(link))
             if ticker.now - heard_at >= timeout:
                 raise LinkFailed(silent)
             if not host.is_up and ticker.now >= timeout:

@@ -30,6 +30,7 @@ from agentwire_tui.protocol.wire import Json
 
 T = TypeVar("T")
 
+_CANCEL_AGAIN_SECONDS = 1.0
 _FAREWELL_SECONDS = 0.7
 _LAST_FAREWELL_SECONDS = 10.0  # for a host that has left the config, unless the engine is stopped meanwhile
 _FIRST_ATTEMPT_SECONDS, _RETRY_SECONDS = 15.0, 5.0  # for which `hosts` waits
@@ -168,7 +169,8 @@ class Hosts(Feature):
         finally:
             self._farewell_limits.discard(limit)
             connection.cancel()
-        await asyncio.gather(connection, return_exceptions=True)
+        while (await asyncio.wait([connection], timeout=_CANCEL_AGAIN_SECONDS))[1]:
+            connection.cancel()  # `asyncio.wait_for` can lose a cancellation
         del self._closing[host]
         if not (host.is_removed or self.context.lifetime.stopping.is_set()):
             self.disconnected.publish(host)
