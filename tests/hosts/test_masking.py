@@ -106,7 +106,8 @@ def test_no_secret_crosses_the_link(product, tmux, far_host):
     assert "+TOKEN=[REDACTED]" in changed["diff"]
     assert product.request("explain", target=far_shell)["reasons"]
 
-    menu = f"head -40 settings.env; echo {SECRET['prompt']}; select x in no {SECRET['option']}; do echo got-$REPLY; break; done"
+    menu = f"head -40 settings.env; echo {SECRET['prompt']}; "
+    menu += f"select x in no {SECRET['option']}; do echo got-$REPLY; break; done"
     far.tmux.type_line(shell, f"clear; bash -c '{menu}'")
     prompt = watch.wait("prompt", pane=far_shell, timeout=60)
     assert [option["label"] for option in prompt["options"]] == ["no", "[REDACTED]"]

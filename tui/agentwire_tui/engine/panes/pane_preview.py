@@ -1,4 +1,4 @@
-"""Sends a pane's screen to the dashboards that preview it. A hub's dashboards get it with its secrets masked."""
+"""Sends a pane's screen to the dashboards that preview it. A hub's dashboards get it masked."""
 
 import asyncio
 import time

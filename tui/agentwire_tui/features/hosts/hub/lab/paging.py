@@ -1,6 +1,6 @@
 """Pages through the matches of several machines as through one list, and fetches only the page.
 
-The list is ordered by the second, newest first, and within a second by machine. So any place in it is a second
+The list is ordered by the second, newest first, and within a second by machine. So a place in it is a second
 and a count, from which each machine can tell where its own matches go on, however many have come since.
 """
 

@@ -172,7 +172,7 @@ class FarPart(SearchPart):
 
     @property
     def _shift(self) -> int:
-        """The seconds by which its clock is ahead. They are whole and fixed, so that no match changes place."""
+        """The seconds by which its clock is ahead: whole and fixed, so that no match changes place."""
         if self._ahead is None:
             self._ahead = round(self.host.clock.ahead)
         return self._ahead
