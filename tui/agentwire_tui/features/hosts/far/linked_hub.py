@@ -16,6 +16,7 @@ from agentwire_tui.protocol.wire import Json
 _CLIENT_EVENTS = frozenset({"preview", "wait", "lab_results"})  # each is sent to one client alone
 _SHORTEST_TIMEOUT, _LONGEST_TIMEOUT = 1.0, 3600.0
 _TIMEOUTS_OF_SILENCE = 2  # a heartbeat may be waiting behind a large request
+_BACKLOG_BYTES = 64 << 10
 _SMALLEST_CLOCK_STEP_SECONDS = 1.0
 
 
@@ -54,7 +55,7 @@ class LinkedHub:
             return
         if event["type"] == "activity":
             printed = {pane: size for pane, size in event["panes"].items() if "@" not in pane}
-            if not printed or self.peer.unread:
+            if not printed or self.peer.unread > _BACKLOG_BYTES:
                 return  # it only shows how busy the panes are, and the next comes in a second
             event = {**event, "panes": printed}
         event = masked_event(event)
