@@ -6,6 +6,7 @@ import pytest
 import yaml
 
 from agentwire_tui.config.load import load_config
+from agentwire_tui.delivery.loop_breaker import LoopBreaker
 from agentwire_tui.features.automation import diagnosis
 from agentwire_tui.features.hosts.far.known_hubs import KnownHub
 from agentwire_tui.features.hosts.far.triggers.combining import CombinedTriggers, HubTriggers
@@ -169,6 +170,30 @@ def test_a_timer_for_no_pane_is_left_to_the_hub_until_that_is_stopped(config):
     assert left_to_hub(bare) == left_to_hub(copy, is_linked=False) == {"t"}
     assert left_to_hub(bare, is_linked=False, is_stopped=True) == {"t"}
     assert left_to_hub(copy, is_linked=False, is_stopped=True) == set()
+
+
+@pytest.mark.parametrize("reply_seconds", [0.5, 5, 25])
+def test_a_loop_between_two_hosts_is_stopped(reply_seconds):
+    now, key = 0.0, ("trigger:t", "far")
+    here, there = LoopBreaker(lambda: now), LoopBreaker(lambda: now)
+    for breaker in [here, there] * 30:
+        if breaker.note_hit(key, "again", "again", is_far=True):
+            return
+        while breaker.is_paused(key):
+            now += 0.5
+        breaker.note_typed(key, "go on")
+        now += reply_seconds
+    pytest.fail("it has gone on for 30 rounds")
+
+
+def test_a_busy_trigger_of_another_host_is_not_stopped():
+    now, key = 0.0, ("trigger:t", "far")
+    breaker = LoopBreaker(lambda: now)
+    for _ in range(300):
+        assert not breaker.note_hit(key, "again", "again", is_far=True)
+        if not breaker.is_paused(key):
+            breaker.note_typed(key, "go on")
+        now += 20
 
 
 def test_check_notes_a_glob_that_fits_no_host(config):

@@ -29,6 +29,7 @@ class _LoopScore:
     score: int = 0
     counted_at: float = float("-inf")
     typed_at: float | None = None  # since the last hit that was counted
+    rounds: list[float] = field(default_factory=list)  # the longest few, longest first
     longest_round: float = 0.0
     paused_until: float = 0.0
     lines: deque[str] = field(default_factory=lambda: deque(maxlen=_REMEMBERED))
@@ -57,11 +58,14 @@ class LoopBreaker:
     def resume(self, trigger: str) -> None:
         self.stopped = {key for key in self.stopped if key[0] != trigger}
 
-    def note_hit(self, key: LoopKey, line: str, matched: str, asks: bool = False) -> list[LoopKey]:
+    def note_hit(
+        self, key: LoopKey, line: str, matched: str, asks: bool = False, is_far: bool = False
+    ) -> list[LoopKey]:
         """Returns the members of the loop that this hit has proved, if any. They are in `stopped` from now
         on.
 
         `asks` if the line is a live question. Answering one new question after another is progress.
+        `is_far` if the hit was on another host, where a partner's pauses cannot be seen from here.
         """
         now, line = self._clock(), squeeze(line)
         if key not in self._scores:
@@ -71,9 +75,8 @@ class LoopBreaker:
         if asks and not is_own_text and line not in entry.lines:
             entry = self._scores[key] = _LoopScore(counted_at=now, lines=entry.lines)
         elif entry.typed_at is not None and now - entry.typed_at < _CAUSE_SECONDS:
-            self._count_round(
-                entry, _OWN_TEXT if is_own_text else _SAME_LINE if line in entry.lines else _NEW_LINE, now
-            )
+            weight = _OWN_TEXT if is_own_text else _SAME_LINE if line in entry.lines else _NEW_LINE
+            self._count_round(entry, weight, now, len(_PAUSE_AT_SCORES) if is_far else 0)
         elif now - entry.counted_at > _BURST_SECONDS:
             entry = self._scores[key] = _LoopScore(counted_at=now)
         entry.lines.append(line)
@@ -84,10 +87,12 @@ class LoopBreaker:
             now - at < _CAUSE_SECONDS and matched in text and text in line for at, text in self._typed_lines
         )
 
-    def _count_round(self, entry: _LoopScore, weight: int, now: float) -> None:
+    def _count_round(self, entry: _LoopScore, weight: int, now: float, unseen_pauses: int) -> None:
         # A pause, its own or a partner's, is no part of a round's length.
         pause_ends = [other.paused_until for other in self._scores.values() if other.paused_until <= now]
-        entry.longest_round = max(entry.longest_round, now - max([entry.counted_at, *pause_ends]))
+        length = now - max([entry.counted_at, *pause_ends])
+        entry.rounds = sorted([*entry.rounds, length], reverse=True)[: unseen_pauses + 1]
+        entry.longest_round = entry.rounds[-1]
         # Its own text is strong evidence, so one pause will do.
         if any(
             entry.score < mark <= entry.score + weight for mark in _PAUSE_AT_SCORES[weight == _OWN_TEXT :]

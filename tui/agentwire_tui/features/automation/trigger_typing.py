@@ -102,7 +102,7 @@ class TriggerTyping:
             asked = hit.asked if hit else None
             line = f"{match.line} {asked.id}" if asked else match.line
             loop = self._delivery.loops.note_hit(
-                key, line, match.text, asks=bool(asked) or is_plain_question(line)
+                key, line, match.text, asks=bool(asked) or is_plain_question(line), is_far=hit is None
             )
         if is_off:
             work = self._log_dry_run(step, hit)
