@@ -24,7 +24,8 @@ def test_only_a_crash_is_announced_by_the_next_engine(product):
     product.run("stop")
     assert not product.watch().of("warning")
     product.kill_engine()
-    product.watch().wait_for_warning("the last engine was killed or crashed")
+    warning = product.watch().wait_for_warning("the last engine was killed or crashed")
+    assert "actions that it had not finished are lost" in warning["message"]
 
 
 def test_after_a_native_crash_a_new_engine_delivers_the_queue_unasked(product, tmux, sandbox):

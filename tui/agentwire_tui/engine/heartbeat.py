@@ -59,7 +59,8 @@ class Heartbeat:
                 context.desktop.notify("agentwire-tui", "The engine crashed, and a new one has taken over.")
         message = (
             f"the last engine {how}; what panes printed between then and "
-            f"{time.strftime('%H:%M:%S')} fired no transient trigger"
+            f"{time.strftime('%H:%M:%S')} fired no transient trigger, and any actions that it "
+            "had not finished are lost"
         )
         context.events.warn(message, sticky=True)
         self._loop.call_later(_CRASH_NOTICE_SECONDS, context.events.withdraw, message)
