@@ -171,7 +171,10 @@ def _processes_in(folder):
 
 @pytest.fixture
 def start_agent(tmux, sandbox):
-    """`scenarios` adds to the rig's. An untrusted agent is returned at its trust dialog."""
+    """`scenarios` adds to the rig's. An untrusted agent is returned at its trust dialog.
+
+    `tmux` chooses another server, such as a far host's.
+    """
     install = Path(os.environ.get("AGENTS") or RIG.parents[1] / ".agents")
     started = []
 
@@ -188,6 +191,7 @@ def start_agent(tmux, sandbox):
         coloured=False,
         beside=None,
         settings=None,
+        tmux=tmux,
     ):
         if not (install / "bin" / cli).exists():
             pytest.fail(f"{cli} is not installed in {install}: run tests/run-agents")
@@ -214,7 +218,7 @@ def start_agent(tmux, sandbox):
 
     yield start
     for agent in started:
-        tmux("kill-pane", "-t", agent.pane, check=False)
+        agent.tmux("kill-pane", "-t", agent.pane, check=False)
     # Each mock ends what its agent left running, and must do so before the sandbox is removed.
     for agent in started:
         wait_for(lambda agent=agent: not _processes_in(agent.state))
