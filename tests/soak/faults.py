@@ -42,7 +42,7 @@ def _limited(process, kind, soft):
 
 
 @contextlib.contextmanager
-def _suspended(processes):
+def suspended(processes):
     try:
         for process in processes:
             with contextlib.suppress(psutil.NoSuchProcess):
@@ -73,7 +73,7 @@ def kill_the_engine(world):
 
 @fault
 def suspend_the_engine(world):
-    with _suspended([world.engine]):
+    with suspended([world.engine]):
         _last_a_while(world, 2, 8)
 
 
@@ -87,7 +87,7 @@ def kill_helpers(world):
 
 @fault
 def suspend_helpers(world):
-    with _suspended(_some_helpers(world)):
+    with suspended(_some_helpers(world)):
         _last_a_while(world, 1, 4)
 
 
@@ -128,7 +128,7 @@ def corrupt_the_store(world):
     began, store, running = time.time(), world.product.paths.store, world.random.random() < 0.5
     if not running:
         world.end_engine(kill=world.random.random() < 0.5)
-    with _suspended([world.engine] if running else []):
+    with suspended([world.engine] if running else []):
         for file in (store, store.with_name(f"{store.name}-wal")):
             with contextlib.suppress(FileNotFoundError), file.open("r+b") as opened:
                 opened.write(world.random.randbytes(file.stat().st_size))

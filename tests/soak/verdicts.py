@@ -4,7 +4,7 @@ import collections
 import itertools
 import re
 
-_GAP_WORDS = re.compile("missed|skipped|can miss")
+GAP_WORDS = re.compile("missed|skipped|can miss")
 # These tell of a state, and are not repeated for as long as this.
 _LASTING, _REPEAT_SECONDS = re.compile("history holds|prints faster|printed too fast"), 30.0
 # Lines may be on their way when a process is killed, and a warning may follow the next hit.
@@ -40,7 +40,7 @@ def gaps_were_announced(world):
                 w["pane"] == counter.pane
                 and start - _REPEAT_SECONDS * bool(_LASTING.search(w["message"])) <= w["time"]
                 and w["time"] <= end + _SLACK_SECONDS
-                and _GAP_WORDS.search(w["message"])
+                and GAP_WORDS.search(w["message"])
                 for w in warnings
             ):
                 yield f"{counter.line(numbers[0])} to {numbers[-1]} went unannounced at {start:.1f}"

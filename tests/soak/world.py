@@ -119,16 +119,9 @@ class World:
         self.settings, self.sizes = self.tmux_settings(), self.tmux_sizes()
 
     def tmux_settings(self):
-        panes = [self.tmux.show("user:", "#{pane_id}"), *(agent.pane for agent in self.live_agents)]
-        commands = [["show-options", flags] for flags in ("-s", "-g", "-gw")]
-        commands += [["show-hooks", "-g"], ["show-hooks", "-gw"], ["list-buffers"], ["list-keys"]]
-        commands += [
-            ["list-clients", "-F", "#{client_name} #{session_name} #{client_width}x#{client_height}"]
-        ]
-        commands += [["display-message", "-p", "#{pid}"]]
-        commands += [[show, "-t", pane] for pane in panes for show in ("show-options", "show-hooks")]
-        commands += [["show-options", "-pt", pane] for pane in panes]
-        return self.tmux(*(word for command in commands for word in (*command, ";")))
+        return tmux_settings(
+            self.tmux, [self.tmux.show("user:", "#{pane_id}"), *(agent.pane for agent in self.live_agents)]
+        )
 
     def tmux_sizes(self):
         rows = self.tmux("list-panes", "-aF", "#{pane_id} #{pane_width}x#{pane_height}").splitlines()
@@ -143,7 +136,7 @@ class World:
         self.engine_ends.append((time.time(), kill))
         self.engine.kill() if kill else self.product.run("stop")
         self.watch.process.wait(60)
-        wait_for(lambda: not _is_alive(self.engine), 60)
+        wait_for(lambda: not is_alive(self.engine), 60)
 
     def taps(self):
         """The `cat`s that this test's tmux server runs for its engine."""
@@ -249,7 +242,18 @@ class World:
             self._errands_error = error
 
 
-def _is_alive(process):
+def tmux_settings(tmux, panes):
+    """Returns all that the user has set in tmux and in these panes, as text."""
+    commands = [["show-options", flags] for flags in ("-s", "-g", "-gw")]
+    commands += [["show-hooks", "-g"], ["show-hooks", "-gw"], ["list-buffers"], ["list-keys"]]
+    commands += [["list-clients", "-F", "#{client_name} #{session_name} #{client_width}x#{client_height}"]]
+    commands += [["display-message", "-p", "#{pid}"]]
+    commands += [[show, "-t", pane] for pane in panes for show in ("show-options", "show-hooks")]
+    commands += [["show-options", "-pt", pane] for pane in panes]
+    return tmux(*(word for command in commands for word in (*command, ";")))
+
+
+def is_alive(process):
     with contextlib.suppress(psutil.NoSuchProcess):
         return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
     return False
