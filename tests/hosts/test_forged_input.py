@@ -13,11 +13,11 @@ from typing import Literal, NotRequired, Union, get_args, get_origin, is_typeddi
 import pytest
 
 from agentwire_tui import protocol
-from agentwire_tui.features.hosts.hub import holdings
-from agentwire_tui.features.hosts.hub.clock import HostClock
-from agentwire_tui.features.hosts.hub.far_warnings import MOST_A_MINUTE, MOST_LASTING
-from agentwire_tui.features.hosts.hub.incoming import BadMessage, IncomingReader, declared_fields
-from agentwire_tui.features.hosts.hub.link import LONGEST_BANNER
+from agentwire_tui.features.hosts.hub.link.clock import HostClock
+from agentwire_tui.features.hosts.hub.link.incoming import BadMessage, IncomingReader, declared_fields
+from agentwire_tui.features.hosts.hub.link.requests import LONGEST_BANNER
+from agentwire_tui.features.hosts.hub.panes import quota
+from agentwire_tui.features.hosts.hub.warnings import MOST_A_MINUTE, MOST_LASTING
 from agentwire_tui.protocol.catalog import declared_requests
 from agentwire_tui.protocol.events import Delivery, Hit, Pane, Preview, Prompt
 from agentwire_tui.protocol.link import LONGEST_LINK_MESSAGE, ForClient
@@ -126,8 +126,8 @@ def test_every_reply_that_may_come_over_a_link_has_a_type_that_can_be_read():
 
 
 def test_what_is_held_for_a_host_is_bounded():
-    held = holdings.Holdings()
-    for number in range(holdings.MOST_OF_A_TYPE):
+    held = quota.Quota()
+    for number in range(quota.MOST_OF_A_TYPE):
         held.admit(str(number), pane())
     with pytest.raises(BadMessage, match="limit of 2,000"):
         held.admit("one more", pane())

@@ -18,10 +18,10 @@ from agentwire_tui.base.paths import TMUX_FOLDERS, EnginePaths
 from agentwire_tui.config.hosts import HostSettings
 from agentwire_tui.config.load import load_config
 from agentwire_tui.features.hosts import diagnosis
-from agentwire_tui.features.hosts.bridge_command import bridge_command
 from agentwire_tui.features.hosts.setup.host_process import HostFailed
 from agentwire_tui.features.hosts.setup.probe import check_host
-from agentwire_tui.features.hosts.ssh_failure import explain_exit
+from agentwire_tui.features.hosts.ssh.command import bridge_command
+from agentwire_tui.features.hosts.ssh.failure import explain_exit
 from tests.support.sshd import Sshd, needs_sshd
 from tests.support.waiting import wait_for
 

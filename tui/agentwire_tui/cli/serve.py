@@ -20,7 +20,6 @@ from agentwire_tui.features.automation.feature import AutomationFeature
 from agentwire_tui.features.chat.feature import ChatFeature
 from agentwire_tui.features.editor.feature import EditorFeature
 from agentwire_tui.features.feed.feature import FeedFeature
-from agentwire_tui.features.hosts.chat.parts import ChatParts
 from agentwire_tui.features.hosts.parts import build_host_features
 from agentwire_tui.features.lab.feature import LabFeature
 from agentwire_tui.features.pane_directory import PaneDirectory
@@ -83,9 +82,7 @@ def build_engine(paths: EnginePaths, config: Config, on_demand: bool, lock: Engi
     engine.add_features(ScriptingFeature(context, session_files, turns.merger))
     engine.add_features(StatusLineFeature(context))
     engine.add_features(TypeThroughFeature(context), RecordFeature(context))
-    engine.add_features(
-        *build_host_features(context, automation, turns.announcer, ChatParts(panes, sharing, chat))
-    )
+    engine.add_features(*build_host_features(context, automation, turns.announcer, chat, panes, sharing))
     return engine
 
 

@@ -28,7 +28,7 @@ class Desktop:
         self._notifications = Notifications(settings, tmux, emit, warn)
         # Each is offered a prompt first, with the trigger that would read it aloud. It returns True if
         # another engine will call the user to it.
-        self.stand_ins: list[Callable[[Prompt, str | None], bool]] = []
+        self.delegates: list[Callable[[Prompt, str | None], bool]] = []
 
     def apply_settings(self, settings: Settings) -> None:
         for each in (self.speech, self._sounds, self._notifications):

@@ -110,7 +110,7 @@ class PanePrompt:
         if expected or self._services.hits.is_muted(self._output.recording, trigger.name if trigger else ""):
             return
         reader = trigger.name if trigger else None
-        if any(stand_in(event, reader) for stand_in in self._services.desktop.stand_ins):
+        if any(delegate(event, reader) for delegate in self._services.desktop.delegates):
             return
         self._services.call_for_attention(event)
         if trigger and self._services.active_config.settings.speak_questions:

@@ -36,7 +36,7 @@ class Announcer:
         self._queue = DurableQueue(context.store, "turns", self._announce, context.faults.report)
         self._unrecorded: dict[float, TurnReport] = {}  # whose text stays off the disk, by the entry's mark
         # Each is offered a turn first, and returns True if another engine will announce it.
-        self.stand_ins: list[Callable[[TurnReport], bool]] = []
+        self.delegates: list[Callable[[TurnReport], bool]] = []
 
     @property
     def is_user_away(self) -> bool:
@@ -60,7 +60,7 @@ class Announcer:
 
     async def accept(self, report: TurnReport, may_store: bool = True) -> bool:
         """Queues a turn, and returns False if it had to be stored and could not be."""
-        if any(stand_in(report) for stand_in in self.stand_ins):
+        if any(delegate(report) for delegate in self.delegates):
             return True
         if not (self._settings.announce or report.source == "grpc"):
             return True

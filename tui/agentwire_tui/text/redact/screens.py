@@ -26,7 +26,7 @@ def masked_rows(screen: Screen) -> list[str]:
     ends = [first for first, _ in lines[1:]] + [len(rows)]
     for (first, text), end, spans in zip(lines, ends, found, strict=True):
         if end > screen.top and (spans := [*spans, *_unfinished(text, first <= cursor_row < end)]):
-            rows[first:end] = _in_rows(rows[first:end], _stand_ins(text, spans))
+            rows[first:end] = _in_rows(rows[first:end], _masked_characters(text, spans))
     top, *others = rows[screen.top :]
     return [style_after(rows[: screen.top]) + top, *others]
 
@@ -45,7 +45,7 @@ def _unfinished(line: str, has_cursor: bool) -> list[Span]:
     return [(start, len(text))] if is_likely else []
 
 
-def _stand_ins(text: str, spans: Sequence[Span]) -> list[str]:
+def _masked_characters(text: str, spans: Sequence[Span]) -> list[str]:
     """Returns the text's characters, with one as wide in the place of each that is in a span."""
     characters = list(text)
     for start, end in sorted(spans, reverse=True):

@@ -10,10 +10,10 @@ from agentwire_tui.base.errors import Refused
 from agentwire_tui.base.rate_limit import RateLimit
 from agentwire_tui.config.hosts import HostSettings
 from agentwire_tui.engine.event_bus import EventBus
-from agentwire_tui.features.hosts.hub.backoff import Backoff
-from agentwire_tui.features.hosts.hub.clock import HostClock
-from agentwire_tui.features.hosts.hub.incoming import BadMessage, IncomingReader
-from agentwire_tui.features.hosts.hub.link import Link, NotSent, ReplyLost
+from agentwire_tui.features.hosts.hub.link.backoff import Backoff
+from agentwire_tui.features.hosts.hub.link.clock import HostClock
+from agentwire_tui.features.hosts.hub.link.incoming import BadMessage, IncomingReader
+from agentwire_tui.features.hosts.hub.link.requests import Link, NotSent, ReplyLost
 from agentwire_tui.protocol.events import Pane, Prompt
 from agentwire_tui.protocol.hosts import HostHealth, HostState
 from agentwire_tui.protocol.link import ClientLeft, Forward, Forwarded

@@ -16,10 +16,10 @@ from agentwire_tui.config.load import Config
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.feature import Feature
 from agentwire_tui.engine.panes.targets import answers_to
-from agentwire_tui.features.hosts.hub.connection import HostConnection, HubSide
 from agentwire_tui.features.hosts.hub.host import Host, Lacking
-from agentwire_tui.features.hosts.hub.incoming import BadMessage, declared_fields
 from agentwire_tui.features.hosts.hub.lead_lock import server_key
+from agentwire_tui.features.hosts.hub.link.connection import HostConnection, HubSide
+from agentwire_tui.features.hosts.hub.link.incoming import BadMessage, declared_fields
 from agentwire_tui.protocol.events import Event
 from agentwire_tui.protocol.host_names import THIS_HOST, split_host
 from agentwire_tui.protocol.hosts import HostsReply, ListHosts

@@ -14,8 +14,8 @@ from typing import Self
 
 from agentwire_tui.base.errors import Refused
 from agentwire_tui.config.hosts import HostSettings
-from agentwire_tui.features.hosts.bridge_command import HostCommand
-from agentwire_tui.features.hosts.ssh_failure import Failure, explain_exit, explain_not_started
+from agentwire_tui.features.hosts.ssh.command import HostCommand
+from agentwire_tui.features.hosts.ssh.failure import Failure, explain_exit, explain_not_started
 
 _LONGEST_LINE = 1 << 16
 _KEPT_ERROR_LINES = 60

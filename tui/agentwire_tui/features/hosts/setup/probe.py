@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from agentwire_tui.config.hosts import HostSettings
-from agentwire_tui.features.hosts.bridge_command import bridge_command, master_check_command, product_command
 from agentwire_tui.features.hosts.setup.host_process import HostFailed, HostProcess
-from agentwire_tui.features.hosts.ssh_failure import Failure, explain_greeting
+from agentwire_tui.features.hosts.ssh.command import bridge_command, master_check_command, product_command
+from agentwire_tui.features.hosts.ssh.failure import Failure, explain_greeting
 from agentwire_tui.protocol.control import GetStatus, Stay, Stop
 from agentwire_tui.protocol.request import Request
 from agentwire_tui.protocol.wire import Json, encode

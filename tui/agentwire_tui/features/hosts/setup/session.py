@@ -9,11 +9,11 @@ from typing import NamedTuple
 from agentwire_tui.base.errors import Refused
 from agentwire_tui.base.far_shell import INSTALL_FOLDER, far_command_line
 from agentwire_tui.config.hosts import HostSettings
-from agentwire_tui.features.hosts.bridge_command import FIND_PRODUCT, ssh_command
 from agentwire_tui.features.hosts.setup import far_installer
 from agentwire_tui.features.hosts.setup.far_installer import MARK
 from agentwire_tui.features.hosts.setup.host_process import HostProcess
 from agentwire_tui.features.hosts.setup.wheel import Wheel
+from agentwire_tui.features.hosts.ssh.command import FIND_PRODUCT, ssh_command
 from agentwire_tui.text.controls import one_line
 
 _SURVEY_SECONDS, _SECONDS_WITH_QUESTIONS, _INSTALL_SECONDS = 60.0, 600.0, 1800.0

@@ -13,7 +13,7 @@ from agentwire_tui.engine.panes.pane import WatchedPane
 from agentwire_tui.features.hosts.far.hubs import Hubs
 from agentwire_tui.features.hosts.far.known_hubs import KnownHub, KnownHubs
 from agentwire_tui.features.hosts.far.linked_hub import LinkedHub
-from agentwire_tui.features.hosts.far.reports.calls import CallsLeftToHubs
+from agentwire_tui.features.hosts.far.reports.attention import AttentionLeftToHubs
 from agentwire_tui.features.hosts.far.reports.outbox import KeptReport, Outbox
 from agentwire_tui.features.hosts.far.reports.stored_outbox import StoredOutbox
 from agentwire_tui.protocol.events import Event, Hit, Warned
@@ -41,14 +41,14 @@ class _Follower(NamedTuple):
     outbox: Outbox
 
 
-class Outboxes(Feature):
+class ReportSender(Feature):
     """Numbers the reports, and answers the hubs' requests for them."""
 
     def __init__(
-        self, context: EngineContext, hubs: Hubs, known_hubs: KnownHubs, calls: CallsLeftToHubs
+        self, context: EngineContext, hubs: Hubs, known_hubs: KnownHubs, attention: AttentionLeftToHubs
     ) -> None:
         super().__init__(context)
-        self._hubs, self._known_hubs, self._calls = hubs, known_hubs, calls
+        self._hubs, self._known_hubs, self._attention = hubs, known_hubs, attention
         self._outboxes: dict[str, StoredOutbox] = {}  # by hub
         self._leaders: dict[str, LinkedHub | None] = {}
         self._followers: dict[Peer, _Follower] = {}
@@ -155,7 +155,7 @@ class Outboxes(Feature):
             return
         pane = self.context.panes.by_id.get(event["pane"]) if event.get("watched", True) else None
         recording = pane.output.recording if pane else event.get("recording", "")
-        call = self._calls.take_turn(pane) if pane and event["type"] == "turn" else None
+        call = self._attention.take_turn(pane) if pane and event["type"] == "turn" else None
         self._report(event, recording, self._records(pane), {"call": call} if call else {})
 
     def _is_of_further_host(self, event: Mapping[str, Any]) -> bool:

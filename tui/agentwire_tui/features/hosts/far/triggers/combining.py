@@ -34,8 +34,8 @@ class HubTriggers:
         return self.hub.tenure != "link" and not self.hub.is_stopped
 
 
-class Claim(NamedTuple):
-    """Says that a running trigger is this trigger of that hub."""
+class HubOwner(NamedTuple):
+    """A hub that has a running trigger, with its own version of it."""
 
     source: HubTriggers
     trigger: Trigger
@@ -48,12 +48,12 @@ class Owners:
 
     trigger: Trigger
     is_own: bool
-    claims: list[Claim] = field(default_factory=list)
+    hubs: list[HubOwner] = field(default_factory=list)
 
     @property
-    def acting(self) -> list[Claim]:
+    def acting(self) -> list[HubOwner]:
         """The hubs that act on a hit now. For an own trigger, this engine acts while none is linked."""
-        return [claim for claim in self.claims if claim.source.is_linked or not self.is_own]
+        return [owner for owner in self.hubs if owner.source.is_linked or not self.is_own]
 
 
 class CombinedTriggers:
@@ -100,8 +100,8 @@ class CombinedTriggers:
             for owners in running:
                 scopes[room][owners.trigger.name] = owners.trigger
                 self._owners[room, owners.trigger.name] = owners
-                for claim in owners.claims:
-                    self.names[claim.source.hub.id, name].add(owners.trigger.name)
+                for owner in owners.hubs:
+                    self.names[owner.source.hub.id, name].add(owners.trigger.name)
         rooms = {room: scope for room, scope in scopes.items() if room is not None}
         renamed = (
             each for (_, name), names in self.names.items() if name in self._on_standby for each in names
@@ -135,7 +135,7 @@ class CombinedTriggers:
             same = (
                 owners
                 for owners in running
-                if (each in copies if owners.is_own else owners.claims[0].trigger == sent.trigger)
+                if (each in copies if owners.is_own else owners.hubs[0].trigger == sent.trigger)
             )
             if (owners := next(same, None)) is None:
                 if running and name == ASK_QUESTION.name:
@@ -144,14 +144,14 @@ class CombinedTriggers:
                 running.append(
                     owners := Owners(replace(sent.trigger, name=renamed if running else name), False)
                 )
-            owners.claims.append(Claim(each, sent.trigger, sent.id))
+            owners.hubs.append(HubOwner(each, sent.trigger, sent.id))
         return running
 
     def _is_fired_by_hub(self, owners: Owners) -> bool:
         """Whether it is a timer for no pane that a hub has too. A hub fires those with the link down too."""
         if not (owners.trigger.every and owners.trigger.runs_everywhere):
             return False
-        hubs = [*(claim.source for claim in owners.claims), *filter(None, [self.sharer])]
+        hubs = [*(owner.source for owner in owners.hubs), *filter(None, [self.sharer])]
         return not owners.is_own or any(each.is_running for each in hubs)
 
 

@@ -18,7 +18,12 @@ from agentwire_tui.features.automation.dispatcher import ActionPlan
 from agentwire_tui.features.automation.feature import AutomationFeature
 from agentwire_tui.features.automation.trigger_typing import is_typing
 from agentwire_tui.features.hosts.far.known_hubs import KnownHub, KnownHubs
-from agentwire_tui.features.hosts.far.triggers.combining import Claim, CombinedTriggers, HubTriggers, Owners
+from agentwire_tui.features.hosts.far.triggers.combining import (
+    CombinedTriggers,
+    HubOwner,
+    HubTriggers,
+    Owners,
+)
 from agentwire_tui.features.hosts.far.triggers.hub_state import HubState
 from agentwire_tui.features.hosts.far.triggers.received import read_triggers
 from agentwire_tui.features.hosts.trigger_digests import Version, trigger_digests
@@ -41,7 +46,7 @@ _EARLIER_COMBINATIONS = 8  # a match that may still grow is reported a moment la
 _MALFORMED = (ValueError, KeyError, TypeError, AttributeError)
 
 
-class HubsTriggers(Feature):
+class TriggerReceiver(Feature):
     """The hubs' triggers are never part of `Config`, so the editor can neither list nor write one."""
 
     def __init__(self, context: EngineContext, known_hubs: KnownHubs, automation: AutomationFeature) -> None:
@@ -170,17 +175,17 @@ class HubsTriggers(Feature):
             return None
         if not owners.acting:  # so it is our own
             return ActionPlan(list(self._own_actions(owners)), self.config.settings.variables)
-        claim = min(
-            owners.acting, key=lambda claim: (claim.source.hub.is_stopped, not claim.source.is_linked)
+        owner = min(
+            owners.acting, key=lambda owner: (owner.source.hub.is_stopped, not owner.source.is_linked)
         )
         actions = (
-            replace(action, trigger=self._names_here(claim.source.hub, action.trigger))
+            replace(action, trigger=self._names_here(owner.source.hub, action.trigger))
             if isinstance(action, SwitchAction)
             else action
-            for action in actions_of(claim.trigger)
+            for action in actions_of(owner.trigger)
             if _may_type(owners) or not is_typing(action)
         )
-        return ActionPlan(list(actions), claim.source.received.variables)
+        return ActionPlan(list(actions), owner.source.received.variables)
 
     def _names_here(self, hub: KnownHub, names: tuple[str, ...]) -> tuple[str, ...]:
         running = self._current().names
@@ -188,7 +193,7 @@ class HubsTriggers(Feature):
 
     def _own_actions(self, owners: Owners) -> Iterator[Action]:
         """Yields an own trigger's actions. In a hub's copy, a `target` means what it does to that hub."""
-        copied = (claim.source for claim in owners.claims if claim.source.is_running)
+        copied = (owner.source for owner in owners.hubs if owner.source.is_running)
         source = self._current().sharer or next(copied, None)
         for action in actions_of(owners.trigger):
             if isinstance(action, ChannelAction) and self._posting_hubs(owners):
@@ -205,10 +210,10 @@ class HubsTriggers(Feature):
                 is_here = (host or "").lower() == source.hub.host_name.lower()
                 yield replace(action, target=there) if is_here else action
 
-    def _posting_hubs(self, owners: Owners) -> list[Claim]:
+    def _posting_hubs(self, owners: Owners) -> list[HubOwner]:
         """Returns the hubs that have our bot, and so must post for a hit while none is linked."""
         is_due = not owners.acting and self._automation.dispatcher.chat_is_left_to_hub
-        return owners.claims if is_due else []
+        return owners.hubs if is_due else []
 
     def _as_told_to(self, hub: str, event: Any) -> Any:
         """Marks the hits on which this hub is to act, and hides those of other hubs' triggers."""
@@ -217,10 +222,10 @@ class HubsTriggers(Feature):
             return event
         if (owners := self._owners_of(trigger, event["session"])) is None:
             return event
-        claims = owners.acting or self._posting_hubs(owners)
-        if (claim := next((each for each in claims if each.source.hub.id == hub), None)) is None:
+        hubs = owners.acting or self._posting_hubs(owners)
+        if (owner := next((each for each in hubs if each.source.hub.id == hub), None)) is None:
             return event if owners.is_own else None
-        told = {**event, "trigger": claim.trigger.name, "trigger_id": claim.id}
+        told = {**event, "trigger": owner.trigger.name, "trigger_id": owner.id}
         if not owners.acting:
             told["chat_only"] = True
         if pane := self.context.panes.by_id.get(event["pane"]):
@@ -229,7 +234,7 @@ class HubsTriggers(Feature):
 
 
 def _may_type(owners: Owners) -> bool:
-    return owners.is_own or any(not claim.source.hub.is_stopped for claim in owners.claims)
+    return owners.is_own or any(not owner.source.hub.is_stopped for owner in owners.hubs)
 
 
 def _contents(triggers: TriggerSet) -> object:

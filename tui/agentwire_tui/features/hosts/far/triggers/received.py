@@ -27,7 +27,7 @@ class _TypesOnHub(_ActsOnHub):
     kind = "send_keys"
 
 
-_STAND_INS = {"": (), "outside": (_ActsOnHub(),), "typing": (_TypesOnHub(),)}
+_PLACEHOLDERS = {"": (), "outside": (_ActsOnHub(),), "typing": (_TypesOnHub(),)}
 
 
 class ReceivedTrigger(NamedTuple):
@@ -83,4 +83,6 @@ def _read(name: str, written: str, hub_actions: str) -> Trigger:
     ]
     if trigger is None or faults:
         raise _Unreadable("; ".join(faults))
-    return replace(trigger, actions=(*trigger.actions, *_STAND_INS.get(hub_actions, _STAND_INS["outside"])))
+    return replace(
+        trigger, actions=(*trigger.actions, *_PLACEHOLDERS.get(hub_actions, _PLACEHOLDERS["outside"]))
+    )

@@ -9,7 +9,7 @@ from typing import Any, cast
 from agentwire_tui.base.errors import Refused
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.features.hosts.hub.host import Host
-from agentwire_tui.features.hosts.hub.link import NotSent, ReplyLost
+from agentwire_tui.features.hosts.hub.link.requests import NotSent, ReplyLost
 from agentwire_tui.protocol.host_names import on_host
 from agentwire_tui.protocol.lab import (
     CountMatches,

@@ -1,1 +1,1 @@
-"""Messages for far panes: passed on while the link is up, and kept here while it is not."""
+"""Takes messages, answers and keys to far panes. A message waits here while its host is down."""

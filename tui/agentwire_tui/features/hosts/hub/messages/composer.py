@@ -8,7 +8,7 @@ from agentwire_tui.engine.feature import Feature
 from agentwire_tui.engine.queues.request_fields import panes_of_draft
 from agentwire_tui.features.hosts.hub.host import Host
 from agentwire_tui.features.hosts.hub.hosts import Hosts
-from agentwire_tui.features.hosts.hub.known_panes import KnownPanes
+from agentwire_tui.features.hosts.hub.messages.addressing import Addressing
 from agentwire_tui.features.hosts.hub.routing import Next
 from agentwire_tui.features.hosts.hub.targets import MOST_TARGETS, locate
 from agentwire_tui.protocol.queue import Forecast, ForecastDelivery, ForecastReply, SaveDraft
@@ -17,9 +17,9 @@ from agentwire_tui.protocol.server import Peer
 
 
 class FarComposer(Feature):
-    def __init__(self, context: EngineContext, hosts: Hosts, panes: KnownPanes) -> None:
+    def __init__(self, context: EngineContext, hosts: Hosts, addressing: Addressing) -> None:
         super().__init__(context)
-        self._hosts, self._panes = hosts, panes
+        self._hosts, self._addressing = hosts, addressing
 
     def add_requests(self, router: Router) -> None:
         router.wrap(ForecastDelivery, self._forecast)
@@ -46,14 +46,14 @@ class FarComposer(Feature):
 
     async def _forecast_on(self, host: Host, request: ForecastDelivery) -> ForecastReply:
         def from_memory() -> ForecastReply:
-            self._panes.last_recipient(host, request.targets[0])
-            reason = self._panes.trouble_of(host, "it would wait here")
+            self._addressing.last_recipient(host, request.targets[0])
+            reason = self._addressing.trouble_of(host, "it would wait here")
             return {"forecasts": [Forecast(target="", waits=True, reason=reason)]}
 
-        return await self._panes.ask(host, request, from_memory)
+        return await self._addressing.ask(host, request, from_memory)
 
     async def _save_draft(self, request: SaveDraft, peer: Peer, near: Next) -> None:
         """Goes by what the hosts have last said, so that no draft waits for one or overtakes another."""
         owned = [(self._hosts.owner_of(id)[0], id) for id in panes_of_draft(request.draft or {})]
-        is_secret = any(host and self._panes.asks_for_password(host, id) for host, id in owned)
+        is_secret = any(host and self._addressing.asks_for_password(host, id) for host, id in owned)
         await near(SaveDraft() if is_secret else request)

@@ -12,11 +12,11 @@ from agentwire_tui.engine.queues.message_table import KEEP_SECONDS, MOST_FINISHE
 from agentwire_tui.engine.queues.service import MOST_UNFINISHED, MOST_UNFINISHED_CHARACTERS
 from agentwire_tui.features.hosts.hub.host import Host
 from agentwire_tui.features.hosts.hub.hosts import Hosts
-from agentwire_tui.features.hosts.hub.kept_rows import KeptRows
 from agentwire_tui.features.hosts.hub.messages.outbox import Outbox
 from agentwire_tui.protocol.events import Delivery, DeliveryStatus
 from agentwire_tui.protocol.host_names import on_host, split_host
 from agentwire_tui.protocol.link_messages import QueueReview, ReviewQueue
+from agentwire_tui.store.kept_rows import KeptRows
 
 # Of one host. Its own limits are lower, so only a host that lies meets these.
 _MOST_MESSAGES, _MOST_CHARACTERS = MOST_UNFINISHED + 2 * MOST_FINISHED, 4 * MOST_UNFINISHED_CHARACTERS

@@ -11,9 +11,9 @@ from agentwire_tui.delivery.queue import MOST_WAITING, MessageQueue, QueueFull
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.queues.message_table import MessageTable, QueuedMessage
 from agentwire_tui.engine.queues.service import MOST_UNFINISHED, MOST_UNFINISHED_CHARACTERS
-from agentwire_tui.features.hosts.hub.kept_rows import KeptRows
 from agentwire_tui.protocol.events import Delivery
 from agentwire_tui.protocol.host_names import split_host
+from agentwire_tui.store.kept_rows import KeptRows
 from agentwire_tui.store.messages import JsonRow
 
 

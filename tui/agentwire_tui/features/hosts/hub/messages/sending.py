@@ -10,9 +10,9 @@ from agentwire_tui.engine.queues.message_table import QueuedMessage
 from agentwire_tui.engine.queues.request_fields import name_sender, new_message
 from agentwire_tui.features.hosts.addressees import is_asking, tie
 from agentwire_tui.features.hosts.hub.host import Host
-from agentwire_tui.features.hosts.hub.known_panes import KnownPanes
-from agentwire_tui.features.hosts.hub.link import ReplyLost
-from agentwire_tui.features.hosts.hub.messages.courier import Courier, hand_over_request
+from agentwire_tui.features.hosts.hub.link.requests import ReplyLost
+from agentwire_tui.features.hosts.hub.messages.addressing import Addressing
+from agentwire_tui.features.hosts.hub.messages.hand_over import HandOvers, hand_over_request
 from agentwire_tui.features.hosts.hub.messages.host_queues import HostQueues
 from agentwire_tui.features.hosts.hub.messages.outbox import Outbox, Progress
 from agentwire_tui.protocol.events import Delivery
@@ -26,10 +26,15 @@ class Sender:
     """Every message goes through the outbox, except a text for a program's prompt, which is not stored."""
 
     def __init__(
-        self, context: EngineContext, panes: KnownPanes, outbox: Outbox, queues: HostQueues, courier: Courier
+        self,
+        context: EngineContext,
+        addressing: Addressing,
+        outbox: Outbox,
+        queues: HostQueues,
+        hand_overs: HandOvers,
     ) -> None:
-        self._context, self._panes = context, panes
-        self._outbox, self._queues, self._courier = outbox, queues, courier
+        self._context, self._addressing = context, addressing
+        self._outbox, self._queues, self._hand_overs = outbox, queues, hand_overs
         self._in_order: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)  # by host
 
     async def send(self, host: Host, request: SendMessage) -> Delivery:
@@ -42,7 +47,7 @@ class Sender:
         async with self._in_order[host.name]:
             if known := self.event_of(message.id):
                 return known
-            recipient, is_current = await self._panes.address(host, request.target)
+            recipient, is_current = await self._addressing.address(host, request.target)
             queued = _addressed(message, recipient, request)
             if is_asking(recipient["addressee"]):
                 delivery = await self._answer_at_once(host, queued)
@@ -59,14 +64,14 @@ class Sender:
 
     async def _first_try(self, host: Host, queued: QueuedMessage, is_current: bool) -> Delivery:
         outbox, message = self._outbox, queued.message
-        is_welcome = await self._courier.first_try(host, queued, is_current)
+        is_welcome = await self._hand_overs.first_try(host, queued, is_current)
         if taken := self._queues.get(message.id):
             return taken
         if not is_welcome or message.verdict.status in ("failed", "cancelled"):
             await outbox.drop(queued)
             raise Refused(f"{host.name}: {message.verdict.reason}")
         if not (message.finished or message.verdict.reason):
-            message.verdict = self._courier.verdict_for(host, queued)
+            message.verdict = self._hand_overs.verdict_for(host, queued)
         outbox.unannounced.discard(queued)
         outbox.announce(queued)
         return queued.event()

@@ -9,18 +9,18 @@ from typing import Any
 from agentwire_tui.base.topic import Topic
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.feature import Feature
-from agentwire_tui.features.hosts.hub.far_warnings import FarWarnings
 from agentwire_tui.features.hosts.hub.host import Host
 from agentwire_tui.features.hosts.hub.hosts import Hosts
-from agentwire_tui.features.hosts.hub.incoming import BadMessage
 from agentwire_tui.features.hosts.hub.lead_lock import hub_id
 from agentwire_tui.features.hosts.hub.leading import Leading
+from agentwire_tui.features.hosts.hub.link.incoming import BadMessage
 from agentwire_tui.features.hosts.hub.reports.action_pace import ActionPace
-from agentwire_tui.features.hosts.hub.reports.calls import LATE_SECONDS, FarCalls
-from agentwire_tui.features.hosts.hub.reports.copies import Copies
+from agentwire_tui.features.hosts.hub.reports.attention import LATE_SECONDS, FarAttention
 from agentwire_tui.features.hosts.hub.reports.forgetting import Forgetting
 from agentwire_tui.features.hosts.hub.reports.place import LONGEST_RUN, SharedPlace
+from agentwire_tui.features.hosts.hub.reports.stored_reports import StoredReports
 from agentwire_tui.features.hosts.hub.reports.stream import ReportStream
+from agentwire_tui.features.hosts.hub.warnings import FarWarnings
 from agentwire_tui.features.turns.announcer import Announcer
 from agentwire_tui.protocol.automation import Keystroke
 from agentwire_tui.protocol.control import Forget
@@ -60,9 +60,9 @@ class Reports(Feature):
         # A hit that this engine is to act on.
         self.hit_taken: Topic[[Host, Hit]] = Topic(context.faults.handler_for("acting on a far hit"))
         self._are_actions_crowded = are_actions_crowded
-        self._copies = Copies(context)
-        self._calls = FarCalls(context, hosts, announcer, self._is_behind)
-        self._forgetting = Forgetting(context, hosts, self._copies)
+        self._stored = StoredReports(context)
+        self._attention = FarAttention(context, hosts, announcer, self._is_behind)
+        self._forgetting = Forgetting(context, hosts, self._stored)
         self._streams: dict[Host, ReportStream] = {}
         self._receipts: dict[Host, asyncio.Task[None]] = {}
         # By recording and trigger, the run and the text's hash of the last hit.
@@ -74,19 +74,19 @@ class Reports(Feature):
         hosts.came_up.subscribe(self._take_held)
         hosts.unlinked.subscribe(self._end_stream)
         hosts.removed.subscribe(self._on_removed)
-        self._copies.saving.subscribe(self._on_saving)
-        self._copies.saved.subscribe(self._on_saved)
+        self._stored.saving.subscribe(self._on_saving)
+        self._stored.saved.subscribe(self._on_saved)
 
     def add_requests(self, router: Router) -> None:
-        router.wrap(ListHits, self._copies.list_hits)
-        router.wrap(ListFeed, self._copies.list_feed)
+        router.wrap(ListHits, self._stored.list_hits)
+        router.wrap(ListFeed, self._stored.list_feed)
         router.wrap(Forget, self._forgetting.forget)
 
     async def forget(self, recordings: Sequence[str] | None) -> None:
-        await self._copies.forget(recordings)
+        await self._stored.forget(recordings)
 
     async def close(self) -> None:
-        await self._copies.save()
+        await self._stored.save()
 
     def _is_behind(self, host: Host) -> bool:
         stream = self._streams.get(host)
@@ -97,7 +97,7 @@ class Reports(Feature):
             await self._follow(host)
 
     async def _follow(self, host: Host) -> None:
-        places = await self._copies.places_of(host.name)
+        places = await self._stored.places_of(host.name)
         shared = SharedPlace(self._leading.locks[host], places.acted) if host.leads else None
         self._end_stream(host)
         pace = ActionPace(self._are_actions_crowded)
@@ -112,13 +112,13 @@ class Reports(Feature):
             self._receipts.pop(host).cancel()
 
     async def _send_last_receipt(self, host: Host) -> None:
-        await asyncio.shield(self.context.tasks.spawn(self._copies.save()))  # a farewell is cut short
+        await asyncio.shield(self.context.tasks.spawn(self._stored.save()))  # a farewell is cut short
         if stream := self._streams.get(host):
             await stream.send_receipt()
 
     def _on_removed(self, host: Host) -> None:
         if host.name not in self.config.settings.hosts:
-            self._copies.drop_places(host.name)
+            self._stored.drop_places(host.name)
 
     def _on_saving(self) -> None:
         for stream in self._streams.values():
@@ -194,7 +194,7 @@ class Reports(Feature):
             places.acted.extend(report["run"], 0, report["number"])
         stream.mark_shown(report)
         stream.is_behind = report.get("more", False)
-        self._copies.note_progress(host.name)
+        self._stored.note_progress(host.name)
         if event and not (is_new and self._is_found_again(report, event)):
             if is_new:
                 self._show(host, report, event, was_emitted=was_acted_on)
@@ -204,7 +204,7 @@ class Reports(Feature):
                 host.warn(
                     f"hits of {host.name} came just as an engine here ended; their actions may not have run"
                 )
-        self._calls.give_notice_soon(host)
+        self._attention.give_notice_soon(host)
 
     def _is_found_again(self, report: Report, event: Any) -> bool:
         """Whether a persistent match is reported anew by an engine whose last run had not stored its hit."""
@@ -227,12 +227,12 @@ class Reports(Feature):
             self.context.events.emit(event)
         self._forgetting.note_recording(host, report["recording"])
         if event["type"] in ("hit", "feed_entry") and self._may_store(report, event):
-            self._copies.add(event)
+            self._stored.add(event)
 
     def _act(self, host: Host, report: Report, event: Any) -> None:
         if event["type"] == "hit":
             self.hit_taken.publish(host, event)
-        self._calls.take(host, report, event, self._may_store(report, event))
+        self._attention.take(host, report, event, self._may_store(report, event))
 
     def _may_store(self, report: Report, event: Any) -> bool:
         """Both ends must record the pane. Here it is also excluded by its name without the host's."""

@@ -8,8 +8,8 @@ from agentwire_tui.base.errors import Refused
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.features.hosts.hub.host import Host
 from agentwire_tui.features.hosts.hub.hosts import Hosts
-from agentwire_tui.features.hosts.hub.link import NotSent, ReplyLost
-from agentwire_tui.features.hosts.hub.reports.copies import Copies
+from agentwire_tui.features.hosts.hub.link.requests import NotSent, ReplyLost
+from agentwire_tui.features.hosts.hub.reports.stored_reports import StoredReports
 from agentwire_tui.features.hosts.hub.targets import locate
 from agentwire_tui.protocol.control import Forget
 from agentwire_tui.protocol.host_names import on_host
@@ -24,8 +24,8 @@ _MOST_RECORDINGS = 10_000
 class Forgetting:
     """A host reports `forgot` in its place among its hits, so only the copies from before it are erased."""
 
-    def __init__(self, context: EngineContext, hosts: Hosts, copies: Copies) -> None:
-        self._context, self._hosts, self._copies = context, hosts, copies
+    def __init__(self, context: EngineContext, hosts: Hosts, stored: StoredReports) -> None:
+        self._context, self._hosts, self._stored = context, hosts, stored
         self._heard_of: dict[str, set[str]] = {}  # by host; clients and features may hold their text
         self._erased: dict[Host, asyncio.Event] = {}
         self._next_erasure: dict[str, float] = {}
@@ -105,7 +105,7 @@ class Forgetting:
     async def _known(self, host: Host) -> dict[str, set[str]]:
         """Returns the host's recordings that this engine knows of, with their panes' names."""
         known = {recording: set[str]() for recording in self._heard_of.get(host.name, ())}
-        known |= await self._copies.names_of_recordings(host.name)
+        known |= await self._stored.names_of_recordings(host.name)
         for pane in host.panes.values():
             if recording := pane.get("recording"):
                 names = pane["pane"], pane["session"], pane["label"], pane["name"]

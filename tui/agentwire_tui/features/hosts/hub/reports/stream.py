@@ -7,10 +7,10 @@ from collections import deque
 from agentwire_tui.base.errors import Refused
 from agentwire_tui.engine.event_bus import EventBus
 from agentwire_tui.features.hosts.hub.host import Host
-from agentwire_tui.features.hosts.hub.incoming import BadMessage
+from agentwire_tui.features.hosts.hub.link.incoming import BadMessage
 from agentwire_tui.features.hosts.hub.reports.action_pace import ActionPace
-from agentwire_tui.features.hosts.hub.reports.copies import HostPlaces
 from agentwire_tui.features.hosts.hub.reports.place import SharedPlace
+from agentwire_tui.features.hosts.hub.reports.stored_reports import HostPlaces
 from agentwire_tui.protocol.link_reports import AcknowledgeReports, Report
 from agentwire_tui.protocol.wire import encode
 

@@ -19,9 +19,10 @@ from agentwire_tui.features.hosts.hub.host import Host
 from agentwire_tui.features.hosts.hub.hosts import Hosts
 from agentwire_tui.features.hosts.hub.reports.feature import Reports
 from agentwire_tui.features.hosts.hub.targets import locate
+from agentwire_tui.features.hosts.hub.triggers.pausing import PauseSender
 from agentwire_tui.features.hosts.hub.triggers.sending import TriggerSender
-from agentwire_tui.features.hosts.hub.triggers.shared_state import SharedState
 from agentwire_tui.features.hosts.hub.triggers.splitting import SplitTrigger
+from agentwire_tui.features.hosts.hub.triggers.typing_route import HostTypingRoute
 from agentwire_tui.protocol.automation import ListVariables, TrialReply, TryTrigger, VariablesReply
 from agentwire_tui.protocol.events import Event, Hit
 from agentwire_tui.protocol.router import Router
@@ -42,11 +43,12 @@ class FarHitActions(Feature):
         reports: Reports,
         automation: AutomationFeature,
         sender: TriggerSender,
-        state: SharedState,
+        pauses: PauseSender,
     ) -> None:
         super().__init__(context)
-        self._hosts, self._automation, self._sender, self._state = hosts, automation, sender, state
+        self._hosts, self._automation, self._sender, self._state = hosts, automation, sender, sender.state
         self._dispatcher = automation.dispatcher
+        self._dispatcher.route = HostTypingRoute(hosts, pauses, self._dispatcher.delays)
         automation.far_sessions = lambda: (pane["session"] for host in hosts for pane in host.panes.values())
         reports.hit_taken.subscribe(self._on_hit)
         context.events.emitted.subscribe(self._on_event)

@@ -50,7 +50,7 @@ class TriggerSender(Feature):
 
     def __init__(self, context: EngineContext, hosts: Hosts, leading: Leading, state: SharedState) -> None:
         super().__init__(context)
-        self._hosts, self._state = hosts, state
+        self._hosts, self.state = hosts, state
         self._sent: dict[Host, _Sent] = {}
         self._digests: tuple[Config, dict[Version, str]] | None = None
         leading.preparations.insert(0, self._prepare)
@@ -132,7 +132,7 @@ class TriggerSender(Feature):
         document = None if own is None else share.document(self._copies(own))
         if document:
             sent.compared = share.config
-        await self._send_document(host, sent, "state", self._state.document(host, share))
+        await self._send_document(host, sent, "state", self.state.document(host, share))
         if document:
             await self._send_document(host, sent, "triggers", document)
             until = time.monotonic() + _IN_FLIGHT_SECONDS

@@ -14,10 +14,10 @@ from agentwire_tui.engine.feature import Feature
 from agentwire_tui.features.chat.feature import ChatFeature
 from agentwire_tui.features.chat.message import ChatAddress
 from agentwire_tui.features.chat.sent_messages import SentMessage
-from agentwire_tui.features.hosts.chat.hub_claims import Claims, engine_id
 from agentwire_tui.features.hosts.far.hubs import Hubs
 from agentwire_tui.features.hosts.far.known_hubs import KEPT_SECONDS, MOST_HUBS, KnownHub, KnownHubs
 from agentwire_tui.features.hosts.far.linked_hub import LinkedHub
+from agentwire_tui.features.hosts.hub.chat.sharing import ClaimSender, engine_id
 from agentwire_tui.features.hosts.hub.lead_lock import hub_id
 from agentwire_tui.features.sharing import Sharing
 from agentwire_tui.protocol.link_chat import MOST_HANDED_MESSAGES, ClaimReply, ClaimShared, HandedMessage
@@ -43,13 +43,13 @@ class _Claim(TypedDict):
     last_linked: float
 
 
-class Claimed(Feature):
+class ReceivedClaims(Feature):
     def __init__(
         self,
         context: EngineContext,
         hubs: Hubs,
         known_hubs: KnownHubs,
-        own_claims: Claims,
+        own_claims: ClaimSender,
         sharing: Sharing,
         chat: ChatFeature,
     ) -> None:

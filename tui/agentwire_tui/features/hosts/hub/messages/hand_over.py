@@ -11,8 +11,8 @@ from agentwire_tui.engine.queues.message_table import QueuedMessage
 from agentwire_tui.features.hosts.addressees import addressee_of
 from agentwire_tui.features.hosts.hub.host import Host
 from agentwire_tui.features.hosts.hub.hosts import Hosts
-from agentwire_tui.features.hosts.hub.known_panes import ANSWER_SECONDS, KnownPanes
-from agentwire_tui.features.hosts.hub.link import NotSent
+from agentwire_tui.features.hosts.hub.link.requests import NotSent
+from agentwire_tui.features.hosts.hub.messages.addressing import ANSWER_SECONDS, Addressing
 from agentwire_tui.features.hosts.hub.messages.host_queues import HostQueues
 from agentwire_tui.features.hosts.hub.messages.outbox import Outbox, Progress
 from agentwire_tui.protocol.events import DeliveryStatus, Event
@@ -44,13 +44,13 @@ def hand_over_request(host: Host, queued: QueuedMessage, progress: Progress, is_
     )
 
 
-class Courier:
+class HandOvers:
     """Runs one task for each pane whose host answers. A message is marked on the disk before it leaves."""
 
     def __init__(
-        self, context: EngineContext, hosts: Hosts, panes: KnownPanes, outbox: Outbox, queues: HostQueues
+        self, context: EngineContext, hosts: Hosts, addressing: Addressing, outbox: Outbox, queues: HostQueues
     ) -> None:
-        self._context, self._hosts, self._panes = context, hosts, panes
+        self._context, self._hosts, self._addressing = context, hosts, addressing
         self._outbox, self._queues = outbox, queues
         self._tasks: dict[str, asyncio.Task[None]] = {}  # by recording
         self._is_due = False
@@ -59,21 +59,21 @@ class Courier:
         self._fresh: set[QueuedMessage] = set()  # the host has only just named their addressees
         outbox.changed.subscribe(self._on_outbox_changed)
         queues.review_ended.subscribe(lambda host: self.wake())
-        panes.answered.subscribe(lambda host: self.wake())
+        addressing.answered.subscribe(lambda host: self.wake())
 
     def start(self) -> None:
         self._context.events.emitted.subscribe(self._on_event)
         self.wake()
 
     def can_reach(self, host: Host) -> bool:
-        return host in self._queues.reviewed and not self._panes.is_silent(host)
+        return host in self._queues.reviewed and not self._addressing.is_silent(host)
 
     def verdict_for(self, host: Host, queued: QueuedMessage) -> DeliveryVerdict:
         """Says why a message waits here, if its host has not taken it at once."""
         outcome = "it waits here"
         if self._outbox.may_have_left(queued):
             outcome = "it is unknown whether this has arrived; it will not arrive twice"
-        return DeliveryVerdict("held", self._panes.trouble_of(host, outcome))
+        return DeliveryVerdict("held", self._addressing.trouble_of(host, outcome))
 
     async def first_try(self, host: Host, queued: QueuedMessage, is_current: bool) -> bool:
         """Gives a new message a moment to be taken. Returns False if the host has turned it back.
@@ -100,7 +100,9 @@ class Courier:
 
     def _is_on_its_way(self, host: Host, queued: QueuedMessage) -> bool:
         is_stuck = queued in self._turned_back or queued.message.verdict in (_EDITED, _BEHIND)
-        return self._outbox.holds(queued) and host.is_up and not (is_stuck or self._panes.is_silent(host))
+        return (
+            self._outbox.holds(queued) and host.is_up and not (is_stuck or self._addressing.is_silent(host))
+        )
 
     def _on_outbox_changed(self) -> None:
         self._moved.set()
@@ -127,7 +129,7 @@ class Courier:
                     self._tasks[queued.recording] = self._context.tasks.spawn(
                         self._run(host, queued.recording)
                     )
-            elif not host.is_up or self._panes.is_silent(host):
+            elif not host.is_up or self._addressing.is_silent(host):
                 verdicts[queued] = self.verdict_for(host, queued)
         await self._outbox.report(verdicts)
 

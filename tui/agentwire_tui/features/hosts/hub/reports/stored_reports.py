@@ -30,7 +30,7 @@ class HostPlaces:
     acted: Place = field(default_factory=Place)
 
 
-class Copies:
+class StoredReports:
     """So after a crash the store has exactly the reports that its place says, and the host has the rest."""
 
     def __init__(self, context: EngineContext) -> None:

@@ -10,12 +10,12 @@ from agentwire_tui.base.errors import Refused
 from agentwire_tui.base.tasks import TaskSet
 from agentwire_tui.base.topic import FaultHandler
 from agentwire_tui.config.hosts import HostSettings
-from agentwire_tui.features.hosts.bridge_command import bridge_command, master_check_command
 from agentwire_tui.features.hosts.hub.host import Host
-from agentwire_tui.features.hosts.hub.link import Link, LinkEnded, LinkFailed, NotSent
-from agentwire_tui.features.hosts.hub.link_process import LinkProcess
-from agentwire_tui.features.hosts.hub.ssh_agent import agent_environment
-from agentwire_tui.features.hosts.ssh_failure import (
+from agentwire_tui.features.hosts.hub.link.process import LinkProcess
+from agentwire_tui.features.hosts.hub.link.requests import Link, LinkEnded, LinkFailed, NotSent
+from agentwire_tui.features.hosts.ssh.agent import agent_environment
+from agentwire_tui.features.hosts.ssh.command import bridge_command, master_check_command
+from agentwire_tui.features.hosts.ssh.failure import (
     Failure,
     explain_exit,
     explain_greeting,

@@ -8,9 +8,9 @@ from typing import Any
 from agentwire_tui.base.errors import Refused
 from agentwire_tui.features.hosts.hub.host import Host
 from agentwire_tui.features.hosts.hub.hosts import Hosts
-from agentwire_tui.features.hosts.hub.known_panes import KnownPanes
-from agentwire_tui.features.hosts.hub.link import NotSent, ReplyLost
-from agentwire_tui.features.hosts.hub.messages.requests import FarMessages
+from agentwire_tui.features.hosts.hub.link.requests import NotSent, ReplyLost
+from agentwire_tui.features.hosts.hub.messages.addressing import Addressing
+from agentwire_tui.features.hosts.hub.messages.feature import FarMessages
 from agentwire_tui.protocol.host_names import on_host
 from agentwire_tui.protocol.scripting import AwaitReply, WaitFor, WaitProgress, WaitStatus
 from agentwire_tui.protocol.server import Peer
@@ -24,7 +24,7 @@ class FarWait(Peer):
     def __init__(
         self,
         hosts: Hosts,
-        panes: KnownPanes,
+        addressing: Addressing,
         messages: FarMessages,
         host: Host,
         pane: str,
@@ -32,7 +32,7 @@ class FarWait(Peer):
         name: str = "",
     ) -> None:
         """The request is in the host's terms, and is for this pane alone."""
-        self._hosts, self._panes, self._messages = hosts, panes, messages
+        self._hosts, self._addressing, self._messages = hosts, addressing, messages
         self._host, self._pane, self._request = host, pane, request
         known = host.panes.get(pane)
         self._name = known["name"] if known else name or pane
@@ -81,7 +81,7 @@ class FarWait(Peer):
             raise Refused(f"{name} has left the config")
         self._host = host
         if has_pattern and not host.is_up:
-            raise Refused(f"{self._panes.trouble_of(host)}, so a match in {self._name} would be missed")
+            raise Refused(f"{self._addressing.trouble_of(host)}, so a match in {self._name} would be missed")
         if hindrance := self._hindrance():
             self._tell("waiting", f"{self._goal()}; {hindrance}")
         elif isinstance(request, WaitFor) and (ending := self._how_it_ended()):
@@ -105,7 +105,7 @@ class FarWait(Peer):
             message = held[0].message
             return f"message {message.id} is {message.verdict.status}: {message.verdict.reason}".rstrip(": ")
         is_linked = host.is_up and host.link is not None
-        return "" if is_linked else self._panes.trouble_of(host)
+        return "" if is_linked else self._addressing.trouble_of(host)
 
     def _how_it_ended(self) -> str:
         """Says what has ended while the link was down, which a new wait there would not notice."""

@@ -26,7 +26,7 @@ _QUIET_SECONDS = 1.0  # after the last late report, before the notice
 _MOST_LATE_TURNS = 10  # a chat gets the newest ones whole
 
 
-class FarCalls:
+class FarAttention:
     """Only an engine that leads is given anything to do here."""
 
     def __init__(

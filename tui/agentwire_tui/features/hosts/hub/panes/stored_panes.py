@@ -6,10 +6,10 @@ from typing import TypedDict
 
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.feature import Feature
-from agentwire_tui.features.hosts.hub.far_panes import FarPanes
 from agentwire_tui.features.hosts.hub.host import Host
 from agentwire_tui.features.hosts.hub.hosts import Hosts
 from agentwire_tui.features.hosts.hub.lead_lock import server_key
+from agentwire_tui.features.hosts.hub.panes.feature import FarPanes
 from agentwire_tui.protocol.events import Pane
 from agentwire_tui.store.tables import StoreTables
 
@@ -28,7 +28,7 @@ class _Stored(TypedDict):
     panes: list[Pane]  # without their titles, which are text from a conversation
 
 
-class LastPanes(Feature):
+class StoredPanes(Feature):
     """Saves a second after a pane has come or gone, once a minute, and when a link ends."""
 
     def __init__(self, context: EngineContext, hosts: Hosts, far_panes: FarPanes) -> None:

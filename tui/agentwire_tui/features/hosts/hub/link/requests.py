@@ -8,9 +8,9 @@ from collections.abc import Callable
 from typing import NoReturn
 
 from agentwire_tui.base.errors import OutcomeUnknown, Refused
-from agentwire_tui.features.hosts.hub.link_lines import Line, LinkLines
-from agentwire_tui.features.hosts.hub.link_process import LinkProcess
-from agentwire_tui.features.hosts.ssh_failure import Failure
+from agentwire_tui.features.hosts.hub.link.lines import Line, LinkLines
+from agentwire_tui.features.hosts.hub.link.process import LinkProcess
+from agentwire_tui.features.hosts.ssh.failure import Failure
 from agentwire_tui.protocol.link import LONGEST_LINK_MESSAGE
 from agentwire_tui.protocol.wire import LONGEST_REQUEST, Json, encode
 from agentwire_tui.text.controls import one_line

@@ -26,7 +26,7 @@ def engine_id(context: EngineContext) -> str:
     return f"{hub_id()}/{context.paths.state.name}"
 
 
-class Claims(Feature):
+class ClaimSender(Feature):
     """It also opens the links while this engine has a chat, which must hear of every far prompt."""
 
     def __init__(

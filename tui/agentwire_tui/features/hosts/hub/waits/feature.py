@@ -10,13 +10,13 @@ from agentwire_tui.base.errors import Refused
 from agentwire_tui.base.tasks import TaskSet
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.feature import Feature
-from agentwire_tui.features.hosts.hub.far_wait import FarWait
 from agentwire_tui.features.hosts.hub.host import Host
 from agentwire_tui.features.hosts.hub.hosts import Hosts
-from agentwire_tui.features.hosts.hub.known_panes import PATIENT_SECONDS, KnownPanes
-from agentwire_tui.features.hosts.hub.messages.requests import FarMessages
+from agentwire_tui.features.hosts.hub.messages.addressing import PATIENT_SECONDS, Addressing
+from agentwire_tui.features.hosts.hub.messages.feature import FarMessages
 from agentwire_tui.features.hosts.hub.routing import Next, Routing
 from agentwire_tui.features.hosts.hub.targets import by_host, with_hints
+from agentwire_tui.features.hosts.hub.waits.far_wait import FarWait
 from agentwire_tui.features.scripting.feature import MOST_WAITS, check_pattern
 from agentwire_tui.protocol.events import Stopping
 from agentwire_tui.protocol.host_names import split_host
@@ -29,10 +29,15 @@ class FarWaits(Feature):
     """Runs each wait as a task that ends with its client."""
 
     def __init__(
-        self, context: EngineContext, hosts: Hosts, routing: Routing, panes: KnownPanes, messages: FarMessages
+        self,
+        context: EngineContext,
+        hosts: Hosts,
+        routing: Routing,
+        addressing: Addressing,
+        messages: FarMessages,
     ) -> None:
         super().__init__(context)
-        self._hosts, self._panes, self._messages = hosts, panes, messages
+        self._hosts, self._addressing, self._messages = hosts, addressing, messages
         self._tasks: defaultdict[Peer, TaskSet] = defaultdict(TaskSet)
         routing.client_events["wait"] = WaitProgress
 
@@ -59,7 +64,7 @@ class FarWaits(Feature):
         for host, targets in groups:
             if host:
                 peer.expect_slow_reply()
-                for id in await self._panes.find(host, targets):
+                for id in await self._addressing.find(host, targets):
                     there = request.replace(targets=[split_host(id)[0]], from_pane=None)
                     waits[id] = self._new_wait(host, id, there)
         ours = [target for host, targets in groups if host is None for target in targets]
@@ -78,7 +83,7 @@ class FarWaits(Feature):
         return await self._begin([wait], peer, near, None)
 
     def _new_wait(self, host: Host, pane: str, request: WaitFor | AwaitReply, name: str = "") -> FarWait:
-        return FarWait(self._hosts, self._panes, self._messages, host, pane, request, name)
+        return FarWait(self._hosts, self._addressing, self._messages, host, pane, request, name)
 
     async def _begin(
         self, waits: Sequence[FarWait], peer: Peer, near: Next, near_request: WaitFor | None

@@ -5,7 +5,7 @@ import time
 from collections.abc import AsyncIterator, Callable
 from typing import NamedTuple
 
-from agentwire_tui.features.hosts.hub.link_process import CHUNK_BYTES
+from agentwire_tui.features.hosts.hub.link.process import CHUNK_BYTES
 from agentwire_tui.protocol.link import LONGEST_LINK_MESSAGE
 from agentwire_tui.protocol.server import MOST_UNREAD
 

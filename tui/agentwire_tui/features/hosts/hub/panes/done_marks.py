@@ -9,7 +9,7 @@ from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.feature import Feature
 from agentwire_tui.features.hosts.hub.host import Host
 from agentwire_tui.features.hosts.hub.hosts import Hosts
-from agentwire_tui.features.hosts.hub.link import NotSent, ReplyLost
+from agentwire_tui.features.hosts.hub.link.requests import NotSent, ReplyLost
 from agentwire_tui.features.hosts.hub.targets import locate
 from agentwire_tui.protocol.events import Event, Pane
 from agentwire_tui.protocol.host_names import on_host, split_host

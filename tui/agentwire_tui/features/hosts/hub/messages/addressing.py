@@ -13,9 +13,8 @@ from agentwire_tui.engine.panes.targets import find_target
 from agentwire_tui.features.hosts.addressees import is_asking
 from agentwire_tui.features.hosts.hub.host import Host
 from agentwire_tui.features.hosts.hub.hosts import Hosts
-from agentwire_tui.features.hosts.hub.incoming import BadMessage
-from agentwire_tui.features.hosts.hub.kept_rows import KeptRows
-from agentwire_tui.features.hosts.hub.link import NotSent, ReplyLost
+from agentwire_tui.features.hosts.hub.link.incoming import BadMessage
+from agentwire_tui.features.hosts.hub.link.requests import NotSent, ReplyLost
 from agentwire_tui.features.hosts.hub.routing import Next
 from agentwire_tui.features.hosts.hub.targets import by_host, with_hints
 from agentwire_tui.protocol.events import Event, Pane
@@ -26,6 +25,7 @@ from agentwire_tui.protocol.router import Router
 from agentwire_tui.protocol.scripting import FindPanes, FoundPanesReply
 from agentwire_tui.protocol.server import Peer
 from agentwire_tui.protocol.wire import encode
+from agentwire_tui.store.kept_rows import KeptRows
 from agentwire_tui.tmux.listing import ListedPane, PaneAddress, PaneName
 
 ANSWER_SECONDS = 2.0  # then a host counts as silent, and its last panes are used
@@ -49,7 +49,7 @@ class _NamedPane:
     status: _Status
 
 
-class KnownPanes(Feature):
+class Addressing(Feature):
     """Keeps, also across a restart, how each far pane can be named and whom a message for it is for."""
 
     def __init__(self, context: EngineContext, hosts: Hosts) -> None:

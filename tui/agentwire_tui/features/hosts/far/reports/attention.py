@@ -12,15 +12,15 @@ from agentwire_tui.protocol.events import Prompt
 from agentwire_tui.protocol.link_reports import PromptCall, TurnCall
 
 
-class CallsLeftToHubs:
+class AttentionLeftToHubs:
     """This engine decides whether a call is due, as it knows the mutes. A hub makes the call."""
 
     def __init__(self, context: EngineContext, known_hubs: KnownHubs, announcer: Announcer) -> None:
         self._context, self._known_hubs = context, known_hubs
         self._announcer = announcer
         self._left_turns: set[str] = set()  # the recordings whose next `turn` event a hub is to announce
-        context.desktop.stand_ins.append(self._leave_prompt)
-        announcer.stand_ins.append(self._leave_turn)
+        context.desktop.delegates.append(self._leave_prompt)
+        announcer.delegates.append(self._leave_turn)
 
     def take_turn(self, pane: WatchedPane) -> TurnCall | None:
         """Returns what a hub needs to announce the pane's turn, or None if none is to."""

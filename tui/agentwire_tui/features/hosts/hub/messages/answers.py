@@ -5,8 +5,8 @@ from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.feature import Feature
 from agentwire_tui.features.hosts.hub.host import Host
 from agentwire_tui.features.hosts.hub.hosts import Hosts
-from agentwire_tui.features.hosts.hub.known_panes import KnownPanes
-from agentwire_tui.features.hosts.hub.link import NotSent, ReplyLost
+from agentwire_tui.features.hosts.hub.link.requests import NotSent, ReplyLost
+from agentwire_tui.features.hosts.hub.messages.addressing import Addressing
 from agentwire_tui.features.hosts.hub.routing import Next
 from agentwire_tui.features.hosts.hub.targets import locate, with_hints
 from agentwire_tui.protocol.events import Prompt
@@ -17,9 +17,9 @@ from agentwire_tui.protocol.server import Peer
 
 
 class FarAnswers(Feature):
-    def __init__(self, context: EngineContext, hosts: Hosts, panes: KnownPanes) -> None:
+    def __init__(self, context: EngineContext, hosts: Hosts, addressing: Addressing) -> None:
         super().__init__(context)
-        self._hosts, self._panes = hosts, panes
+        self._hosts, self._addressing = hosts, addressing
 
     def add_requests(self, router: Router) -> None:
         router.wrap(AnswerPrompt, self._answer)
@@ -36,7 +36,7 @@ class FarAnswers(Feature):
             prompt = await self._shown_prompt(host, request)
             pane = split_host(prompt["pane"])[0]
             request = request.replace(target=pane, id=prompt["id"], serial=prompt.get("serial"))
-        if self._panes.is_silent(host):
+        if self._addressing.is_silent(host):
             raise _unreachable(host)
         try:
             await host.forward(request, peer)
@@ -52,7 +52,7 @@ class FarAnswers(Feature):
         if not host.is_up:
             raise _unreachable(host)
         shown, named = dict(host.prompts), on_host(request.target, host.name)
-        ids = [named] if named in host.panes else await self._panes.find(host, [request.target])
+        ids = [named] if named in host.panes else await self._addressing.find(host, [request.target])
         meant = [
             prompt
             for id, prompt in shown.items()

@@ -3,14 +3,14 @@
 from collections import defaultdict
 from collections.abc import Mapping
 
-from agentwire_tui.features.hosts.hub.incoming import BadMessage
+from agentwire_tui.features.hosts.hub.link.incoming import BadMessage
 from agentwire_tui.protocol.wire import encode
 
 MOST_OF_A_TYPE = 2000
 MOST_BYTES = 8 << 20
 
 
-class Holdings:
+class Quota:
     """Counts one host's panes and prompts, and their bytes."""
 
     def __init__(self) -> None:

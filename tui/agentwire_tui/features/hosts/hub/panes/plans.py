@@ -24,10 +24,10 @@ class FarPlans(Feature):
         super().__init__(context)
         self._routing = routing
         self._offers: dict[Host, dict[str, Plan]] = {}  # by pane
-        self._present: dict[Host, dict[str, Plan]] = {}  # those of a new link, until its host is up
+        self._snapshots: dict[Host, dict[str, Plan]] = {}  # those of a new link, until its host is up
         hosts.accept(Plan, self._on_plan)
         hosts.accept(PlanClosed, self._on_plan_closed)
-        hosts.unlinked.subscribe(self._drop_present)
+        hosts.unlinked.subscribe(self._drop_snapshot)
         hosts.came_up.subscribe(self._on_came_up)
         hosts.removed.subscribe(self._on_removed)
 
@@ -38,7 +38,7 @@ class FarPlans(Feature):
         return [plan for offers in self._offers.values() for plan in offers.values()]
 
     def _on_plan(self, host: Host, plan: Plan) -> None:
-        pane, offers = plan["pane"], (self._offers if host.is_up else self._present).setdefault(host, {})
+        pane, offers = plan["pane"], (self._offers if host.is_up else self._snapshots).setdefault(host, {})
         if pane not in offers and len(offers) >= _MOST_PLANS:
             host.refuse(f"more than {_MOST_PLANS} plans")
         elif sum(len(encode(each)) for each in {**offers, pane: plan}.values()) > _MOST_BYTES:
@@ -51,21 +51,21 @@ class FarPlans(Feature):
             self.context.events.emit(plan)
 
     def _on_plan_closed(self, host: Host, closed: PlanClosed) -> None:
-        self._present.get(host, {}).pop(closed["pane"], None)
+        self._snapshots.get(host, {}).pop(closed["pane"], None)
         self._close(host, closed["pane"], closed["decision"])
 
     def _on_came_up(self, host: Host) -> None:
-        present = self._present.pop(host, {})
-        for pane in self._offers.get(host, {}).keys() - present.keys():
+        snapshot = self._snapshots.pop(host, {})
+        for pane in self._offers.get(host, {}).keys() - snapshot.keys():
             self._close(host, pane)
-        for plan in present.values():
+        for plan in snapshot.values():
             self._on_plan(host, plan)
 
-    def _drop_present(self, host: Host) -> None:
-        self._present.pop(host, None)
+    def _drop_snapshot(self, host: Host) -> None:
+        self._snapshots.pop(host, None)
 
     def _on_removed(self, host: Host) -> None:
-        self._drop_present(host)
+        self._drop_snapshot(host)
         self._on_came_up(host)
         self._offers.pop(host, None)
 

@@ -8,10 +8,10 @@ from functools import partial
 from agentwire_tui.base.topic import Topic
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.feature import Feature
-from agentwire_tui.features.hosts.hub.holdings import Holdings
 from agentwire_tui.features.hosts.hub.host import Host
 from agentwire_tui.features.hosts.hub.hosts import Hosts
-from agentwire_tui.features.hosts.hub.incoming import BadMessage
+from agentwire_tui.features.hosts.hub.link.incoming import BadMessage
+from agentwire_tui.features.hosts.hub.panes.quota import Quota
 from agentwire_tui.protocol.events import (
     SERIALS_PER_RUN,
     Activity,
@@ -28,7 +28,7 @@ _LONGEST_SERVER_NAME = 200
 
 
 @dataclass
-class _Present:
+class _Snapshot:
     """What a host has described on a new link, up to its `ready`."""
 
     tmux_server: str | None = None
@@ -44,9 +44,9 @@ class FarPanes(Feature):
         self._hosts, self._emit = hosts, context.events.emit
         # A host's pane has come or gone, or has another name.
         self.listed_changed: Topic[[Host]] = Topic(context.faults.handler_for("following a host"))
-        self._present: dict[Host, _Present] = {}
-        self._holdings: dict[Host, Holdings] = {}  # for as long as a link lasts
-        hosts.preparations.append(self._expect_present)
+        self._snapshots: dict[Host, _Snapshot] = {}
+        self._quotas: dict[Host, Quota] = {}  # for as long as a link lasts
+        hosts.preparations.append(self._expect_snapshot)
         hosts.unlinked.subscribe(self._on_unlinked)
         hosts.removed.subscribe(self._on_removed)
         hosts.accept(Overview, self._on_overview)
@@ -69,29 +69,29 @@ class FarPanes(Feature):
             host.panes[pane["pane"]] = pane
             self._emit(pane)
 
-    async def _expect_present(self, host: Host) -> None:
-        self._present[host], self._holdings[host] = _Present(), Holdings()
+    async def _expect_snapshot(self, host: Host) -> None:
+        self._snapshots[host], self._quotas[host] = _Snapshot(), Quota()
         if not host.clock.ours_was_set.has_subscribers:
             host.clock.ours_was_set.subscribe(partial(self._move_times, host))
 
     def _on_unlinked(self, host: Host) -> None:
-        self._present.pop(host, None)
-        self._holdings.pop(host, None)
+        self._snapshots.pop(host, None)
+        self._quotas.pop(host, None)
 
     def _on_removed(self, host: Host) -> None:
         self._drop_panes(host, list(host.panes))
 
-    def _present_of(self, host: Host) -> _Present | None:
+    def _snapshot_of(self, host: Host) -> _Snapshot | None:
         """Returns what the host is describing, or None if it is up. Raises `BadMessage` if it is neither."""
-        if host not in self._present:
+        if host not in self._snapshots:
             _require_up(host)
-        return self._present.get(host)
+        return self._snapshots.get(host)
 
     def _on_overview(self, host: Host, overview: Overview) -> None:
         if len(overview["tmux_server"] or "") > _LONGEST_SERVER_NAME:
             raise BadMessage("`tmux_server` is too long")
-        if present := self._present_of(host):
-            present.tmux_server = overview["tmux_server"]
+        if snapshot := self._snapshot_of(host):
+            snapshot.tmux_server = overview["tmux_server"]
         elif host.tmux_server != overview["tmux_server"]:
             # The new server's panes come after this, with the same ids. Wrapped agents outside tmux stay.
             self._drop_panes(host, [id for id in host.panes if id.startswith("%")])
@@ -100,35 +100,35 @@ class FarPanes(Feature):
             self.listed_changed.publish(host)
 
     def _on_ready(self, host: Host, ready: Ready) -> None:
-        if (present := self._present.pop(host, None)) is None:
+        if (snapshot := self._snapshots.pop(host, None)) is None:
             raise BadMessage("nothing has been described")
-        is_same_server = present.tmux_server == host.tmux_server
-        gone = [id for id, pane in host.panes.items() if not _is_same_pane(pane, present.panes.get(id))]
+        is_same_server = snapshot.tmux_server == host.tmux_server
+        gone = [id for id, pane in host.panes.items() if not _is_same_pane(pane, snapshot.panes.get(id))]
         self._drop_panes(host, gone if is_same_server else list(host.panes))
         for id, prompt in list(host.prompts.items()):
-            if not _is_same_prompt(prompt, present.prompts.get(id)):
+            if not _is_same_prompt(prompt, snapshot.prompts.get(id)):
                 self._close_prompt(host, id)
-        host.tmux_server = present.tmux_server
-        self._holdings[host] = Holdings()
+        host.tmux_server = snapshot.tmux_server
+        self._quotas[host] = Quota()
         host.set_state("up")
-        for pane in present.panes.values():
+        for pane in snapshot.panes.values():
             self._on_pane(host, pane)
-        for prompt in present.prompts.values():
+        for prompt in snapshot.prompts.values():
             self._on_prompt(host, prompt)
         self._hosts.came_up.publish(host)
 
     def _on_pane(self, host: Host, pane: Pane) -> None:
-        id, pane["host"], present = pane["pane"], host.name, self._present_of(host)
+        id, pane["host"], snapshot = pane["pane"], host.name, self._snapshot_of(host)
         known = host.panes.get(id)
         if pane["state"] == "gone":
             _require_up(host)
             self._drop_panes(host, [id] if known else [], last_event=pane)
             return
-        if known and not present and not _is_same_pane(known, pane):
+        if known and not snapshot and not _is_same_pane(known, pane):
             self._drop_panes(host, [id])
-        self._holdings[host].admit(id, pane)
-        if present:
-            present.panes[id] = pane
+        self._quotas[host].admit(id, pane)
+        if snapshot:
+            snapshot.panes[id] = pane
         elif known is None or {**known, "time": pane["time"]} != pane:
             host.panes[id] = pane
             self._emit(pane)
@@ -136,19 +136,19 @@ class FarPanes(Feature):
                 self.listed_changed.publish(host)
 
     def _on_prompt(self, host: Host, prompt: Prompt) -> None:
-        id, present = prompt["pane"], self._present_of(host)
-        if id not in (present or host).panes:
+        id, snapshot = prompt["pane"], self._snapshot_of(host)
+        if id not in (snapshot or host).panes:
             raise BadMessage("`pane` is none of its panes")
-        if not present and _is_same_prompt(prompt, host.prompts.get(id)):
+        if not snapshot and _is_same_prompt(prompt, host.prompts.get(id)):
             self._on_prompt_changed(
                 host, PromptChanged(type="prompt_changed", time=time.time(), prompt=prompt)
             )
             return
-        if not present:
+        if not snapshot:
             self._close_prompt(host, id)
-        self._holdings[host].admit(id, prompt)
-        (present or host).prompts[id] = prompt
-        if not present:
+        self._quotas[host].admit(id, prompt)
+        (snapshot or host).prompts[id] = prompt
+        if not snapshot:
             self._emit(prompt)
 
     def _on_prompt_changed(self, host: Host, changed: PromptChanged) -> None:
@@ -156,7 +156,7 @@ class FarPanes(Feature):
         prompt = changed["prompt"]
         known = host.prompts.get(prompt["pane"])
         if known and _is_same_prompt(known, prompt):
-            self._holdings[host].admit(prompt["pane"], prompt)
+            self._quotas[host].admit(prompt["pane"], prompt)
             if known != prompt:
                 host.prompts[prompt["pane"]] = prompt
                 self._emit(changed)
@@ -193,8 +193,8 @@ class FarPanes(Feature):
             self.listed_changed.publish(host)
 
     def _release(self, host: Host, kind: str, id: str) -> None:
-        if holdings := self._holdings.get(host):
-            holdings.release(kind, id)
+        if quota := self._quotas.get(host):
+            quota.release(kind, id)
 
 
 def _require_up(host: Host) -> None:

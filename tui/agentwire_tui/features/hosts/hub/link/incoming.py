@@ -10,8 +10,8 @@ from functools import cache
 from types import NoneType, UnionType
 from typing import Any, Literal, NotRequired, TypeVar, Union, get_args, get_origin, get_type_hints
 
-from agentwire_tui.features.hosts.hub.clock import HostClock
-from agentwire_tui.features.hosts.hub.incoming_rules import FALLBACKS, LARGEST, ONE_LINE_FIELDS, RULES
+from agentwire_tui.features.hosts.hub.link.clock import HostClock
+from agentwire_tui.features.hosts.hub.link.incoming_rules import FALLBACKS, LARGEST, ONE_LINE_FIELDS, RULES
 from agentwire_tui.protocol import events
 from agentwire_tui.protocol.host_names import on_host
 from agentwire_tui.protocol.record import RecordedOutput

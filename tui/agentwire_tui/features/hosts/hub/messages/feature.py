@@ -11,9 +11,9 @@ from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.feature import Feature
 from agentwire_tui.features.hosts.hub.host import Host
 from agentwire_tui.features.hosts.hub.hosts import Hosts
-from agentwire_tui.features.hosts.hub.known_panes import KnownPanes
+from agentwire_tui.features.hosts.hub.messages.addressing import Addressing
 from agentwire_tui.features.hosts.hub.messages.changes import OutboxChanges
-from agentwire_tui.features.hosts.hub.messages.courier import Courier
+from agentwire_tui.features.hosts.hub.messages.hand_over import HandOvers
 from agentwire_tui.features.hosts.hub.messages.host_queues import HostQueues
 from agentwire_tui.features.hosts.hub.messages.outbox import Outbox
 from agentwire_tui.features.hosts.hub.messages.sending import Sender
@@ -44,13 +44,13 @@ _CHANGES: tuple[Any, ...] = (CancelMessage, RetryMessage, ForceMessage, EditMess
 class FarMessages(Feature):
     """A far pane's message is first in the outbox here, and then in its host's queue, under one id."""
 
-    def __init__(self, context: EngineContext, hosts: Hosts, panes: KnownPanes) -> None:
+    def __init__(self, context: EngineContext, hosts: Hosts, addressing: Addressing) -> None:
         super().__init__(context)
         self._hosts = hosts
         self.outbox = outbox = Outbox(context)
         self.queues = queues = HostQueues(context, hosts, outbox)
-        self.courier = Courier(context, hosts, panes, outbox, queues)
-        self._sender = Sender(context, panes, outbox, queues, self.courier)
+        self.hand_overs = HandOvers(context, hosts, addressing, outbox, queues)
+        self._sender = Sender(context, addressing, outbox, queues, self.hand_overs)
         self._changes = OutboxChanges(context, hosts, outbox)
         self._editing_on: dict[Peer, Host] = {}
         self._reviewed = asyncio.Event()
@@ -78,7 +78,7 @@ class FarMessages(Feature):
                 queued.naming = PaneName(pane["name"], (pane["name"],))
         self._give_up_on_removed()
         self.context.events.emitted.subscribe(self._on_event)
-        self.courier.start()
+        self.hand_overs.start()
         if self.outbox.table.by_id or self.outbox.table.needs_saving:
             await self.outbox.save()
         if self.keeps_engine:
@@ -96,7 +96,7 @@ class FarMessages(Feature):
     def client_left(self, peer: Peer) -> None:
         self._editing_on.pop(peer, None)
         if self.outbox.being_edited.pop(peer, None):
-            self.courier.wake()
+            self.hand_overs.wake()
 
     async def forget(self, recordings: Sequence[str] | None) -> None:
         def is_meant(delivery: Delivery) -> bool:
@@ -161,7 +161,7 @@ class FarMessages(Feature):
     async def _change(self, request: Any, peer: Peer, near: Next) -> MessageReply:
         if queued := self.outbox.table.by_id.get(request.id):
             await self._changes.apply(request, queued)
-            self.courier.wake()
+            self.hand_overs.wake()
             return {"delivery": queued.event()}
         host, id = self._hosts.owner_of(request.id)
         if host is None:

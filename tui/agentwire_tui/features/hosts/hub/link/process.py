@@ -6,7 +6,7 @@ import os
 import signal
 from asyncio.subprocess import DEVNULL, PIPE, Process, SubprocessStreamProtocol
 
-from agentwire_tui.features.hosts.bridge_command import HostCommand
+from agentwire_tui.features.hosts.ssh.command import HostCommand
 
 CHUNK_BYTES = 1 << 16
 _KEPT_ERROR_BYTES = 8192

@@ -1,0 +1,1 @@
+"""The link to one host: its process, its lines, its requests, and the checks on all that comes in."""

@@ -1,0 +1,1 @@
+"""Shows the hosts' panes, prompts, plans and screens as this engine's own."""

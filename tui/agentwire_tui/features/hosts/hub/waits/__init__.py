@@ -1,0 +1,1 @@
+"""Carries out `wait` and `await_reply` for far panes."""

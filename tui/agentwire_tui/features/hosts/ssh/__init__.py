@@ -1,0 +1,1 @@
+"""Builds the commands that reach a host, and names the causes of their failures."""
