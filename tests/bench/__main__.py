@@ -7,8 +7,9 @@ import sys
 import time
 
 from tests.bench import report
-from tests.bench.form import ROWS, Effort
+from tests.bench.form import ROWS, ROWS_OVER_SSH, Effort
 from tests.bench.sides import ORCHESTRATOR_PYTHON, TINTIN
+from tests.support.sshd import SSHD
 
 
 def main():
@@ -33,6 +34,8 @@ def main():
         if arguments.write:
             parser.error("set ORCHESTRATOR_PYTHON to a Python that has cli-agent-orchestrator")
         print("ORCHESTRATOR_PYTHON is not set, so cli-agent-orchestrator is left out", file=sys.stderr)
+    if set(ROWS_OVER_SSH) & set(rows) and not SSHD:
+        parser.error("sshd is missing: apt install openssh-server")
     hard = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     resource.setrlimit(resource.RLIMIT_NOFILE, (min(hard, 4096), hard))
     missed, began = 0, time.monotonic()

@@ -12,6 +12,7 @@ from unittest import mock
 from tests.support.product import Product
 from tests.support.tmux import PrivateTmux
 
+ROWS_OVER_SSH = ("far_hits", "links", "hosts")
 ROWS = (
     "latency",
     "frames",
@@ -26,6 +27,7 @@ ROWS = (
     "dashboard",
     "send",
     "wrap",
+    *ROWS_OVER_SSH,
 )
 
 

@@ -40,7 +40,7 @@ class Side:
     def watching(cls, panes, triggers, screens=()):
         """`screens` is what the first panes show before the watcher starts."""
         with stage() as product, (side := cls(product, triggers)).undo:
-            side._open_panes(panes)
+            side.open_panes(panes)
             for tty, screen in zip(side.ttys, screens, strict=False):
                 os.write(tty, screen)
             began = time.monotonic()
@@ -87,16 +87,17 @@ class Side:
         """The watcher, tmux, and the helpers of both."""
         tmux = psutil.Process(self._tmux_pid)
         helpers = [child for child in tmux.children() if child.name() == "cat"]
-        return [*(_with_helpers(self.process) if self.process else ()), tmux, *helpers]
+        return [*(with_helpers(self.process) if self.process else ()), tmux, *helpers]
 
-    def _open_panes(self, count):
+    def open_panes(self, count, written=None):
+        """Only the first `written` get a place in `ttys`, if that is given."""
         names = [self.product.sandbox / f"tty{number}" for number in range(count)]
         scripts = [self.pane_command(f"stty -echo -icanon; tty >{name}; exec sleep 9999") for name in names]
         for first in range(0, count, _PANES_PER_CALL):
             batch = enumerate(scripts[first : first + _PANES_PER_CALL], first)
             words = [word for number, script in batch for word in (";", *_new_session(f"p{number}", script))]
             self.product.tmux(*words[1:])
-        for name in names:
+        for name in names[:written]:
             device = wait_for(lambda name=name: name.exists() and name.read_text().strip(), PATIENCE_SECONDS)
             self.ttys.append(os.open(device, os.O_WRONLY | os.O_NOCTTY))
             self.undo.callback(os.close, self.ttys[-1])
@@ -112,11 +113,15 @@ class Ours(Side):
 
     def start(self):
         self.product.configure(**self.triggers)
+        assert self.serve()["panes"] == len(self.ttys)
+
+    def serve(self, **subscription):
+        """Starts the engine, subscribes, and returns its `ready`."""
         self.process = self.product.start("serve")
-        connection = wait_for(lambda: connect_if_running(self.product.paths), PATIENCE_SECONDS)
-        self.fd = self.undo.enter_context(connection).fileno()
-        connection.sendall(encode({"request": "subscribe"}))
-        assert self.wait("ready")["panes"] == len(self.ttys)
+        self.connection = wait_for(lambda: connect_if_running(self.product.paths), PATIENCE_SECONDS)
+        self.fd = self.undo.enter_context(self.connection).fileno()
+        self.connection.sendall(encode({"request": "subscribe", **subscription}))
+        return self.wait("ready")
 
 
 class _Script(Side):
@@ -196,10 +201,10 @@ def cpu_seconds(processes):
 
 
 def resident_megabytes(process):
-    return sum(each.memory_info().rss for each in _with_helpers(process)) / 1e6
+    return sum(each.memory_info().rss for each in with_helpers(process)) / 1e6
 
 
-def _with_helpers(process):
+def with_helpers(process):
     """Its helpers that stay are Python programs. The calls of tmux come and go."""
     found = [psutil.Process(process.pid)]
     own = found[0].cmdline()

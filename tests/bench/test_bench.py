@@ -8,7 +8,8 @@ import sys
 import pytest
 
 from tests.bench import report, workload
-from tests.bench.form import ROWS, Comparison, Effort, alternate
+from tests.bench.form import ROWS, ROWS_OVER_SSH, Comparison, Effort, alternate
+from tests.support.sshd import SSHD
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the benchmark needs Linux")
 
@@ -17,6 +18,8 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the benchmark n
 def test_a_row_runs(row):
     if row == "wrap" and not shutil.which("script"):
         pytest.skip("needs script")
+    if row in ROWS_OVER_SSH and not SSHD:
+        pytest.skip("needs sshd")
     comparisons = list(importlib.import_module(f"tests.bench.{row}").measure(Effort("smoke")))
     assert comparisons
     assert all(one.ratio > 0 and one.measure in report.line(one) for one in comparisons)
