@@ -5,6 +5,7 @@ import json
 import os
 import time
 from types import SimpleNamespace
+from unittest import mock
 
 import pytest
 
@@ -94,6 +95,22 @@ def test_the_store_keeps_what_waits_and_what_comes_as_the_engine_closes(tmp_path
     assert asyncio.run(run(have_one_taken)) == ([1, 3, 4], 1, False)
     assert asyncio.run(run(StoredOutbox.delete)) == ([3, 4], 1, True)
     assert asyncio.run(run(StoredOutbox.close)) == ([], 0, False)
+
+
+def test_a_flood_as_the_engine_closes_is_written_once_and_not_at_each_hit(tmp_path):
+    async def close_in_a_flood():
+        store = Store(tmp_path / "store.db", max_recording_bytes=1 << 20, max_hits=10, warn=pytest.fail)
+        box = StoredOutbox("hub", store, tasks := TaskSet())
+        box.start_storing()
+        await box.close()
+        await tasks.wait(60)
+        with mock.patch.object(store, "keep_soon") as keep_soon:
+            for number in range(100):
+                box.add(report(number))
+            store.close()
+        return [numbers(call.args[1]["last"]) for call in keep_soon.call_args_list]
+
+    assert asyncio.run(close_in_a_flood()) == [list(range(100))]
 
 
 def test_the_next_leader_finds_the_place_and_a_new_run_is_never_skipped(sandbox):

@@ -9,6 +9,7 @@ from concurrent.futures import Future
 from pathlib import Path
 from typing import TypeVar
 
+from agentwire_tui.base.topic import Topic
 from agentwire_tui.protocol.events import Hit
 from agentwire_tui.store.batch import PendingLines, WriteBatch
 from agentwire_tui.store.blocks import Arrival
@@ -43,6 +44,7 @@ class Store:
     def __init__(
         self, path: Path, *, max_recording_bytes: int, max_hits: int, warn: Callable[[str], None]
     ) -> None:
+        self.closing: Topic[[]] = Topic()  # the last moment for `keep_soon`
         self._warn = warn
         self._max_hits = max_hits
         self._changed = threading.Condition()
@@ -164,6 +166,7 @@ class Store:
 
     def close(self) -> None:
         """Writes what waits, and stops the worker. Later writes are ignored, and later reads find nothing."""
+        self.closing.publish()
         with self._changed:
             self._seal()
             self._closed = True

@@ -72,6 +72,7 @@ class StoredOutbox(Outbox):
 
     async def close(self) -> None:
         self._is_closed = True
+        self._store.closing.subscribe(self._keep_last)
         await self.save()
 
     async def save(self) -> None:
@@ -103,6 +104,11 @@ class StoredOutbox(Outbox):
         last = [json.loads(report.line) for report in self._unsaved]
         return {"dropped": self.dropped + lost, "is_closed": self._is_closed, "last": last}
 
+    def _keep_last(self) -> None:
+        """The panes close after the outbox, and may still have hits. Those are written with its state."""
+        if self.is_stored:
+            self._store.keep_soon(self._key, self._state())
+
     def _note_gone(self, report: KeptReport) -> None:
         if report in self._unsaved:
             del self._unsaved[report]
@@ -111,9 +117,6 @@ class StoredOutbox(Outbox):
             self._save_soon()
 
     def _save_soon(self, seconds: float = _SAVE_SECONDS) -> None:
-        if self.is_stored and self._is_closed:
-            # The panes close last, and may still have hits. There is no time left to wait for the store.
-            self._store.keep_soon(self._key, self._state())
-        elif self.is_stored and not self._is_save_due:
+        if self.is_stored and not (self._is_save_due or self._is_closed):
             self._is_save_due = True
             asyncio.get_running_loop().call_later(seconds, lambda: self._tasks.spawn(self.save()))
