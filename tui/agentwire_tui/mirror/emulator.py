@@ -5,7 +5,7 @@ from typing import Any
 
 from pyghostty import Terminal, ffi, lib
 from pyghostty._ffi import union_fn
-from pyghostty.core import init_sized
+from pyghostty.core import _set_sizes
 
 from agentwire_tui.text.screen import Screen
 
@@ -15,21 +15,38 @@ _MOST_HISTORY_BYTES = 32 << 20
 _MOST_STRING_BYTES = 4096  # of an image or another string that we have no use for
 _CELLS_PER_PAGE = 50_000  # the library drops history a page at a time
 
+# cffi takes 10 ms to parse a type's name, and no longer for many. So all are parsed as one function's.
+_NAMES = (
+    *("GhosttyPointS", "GhosttySelection", "GhosttyRow", "GhosttyString", "GhosttyFormatter"),
+    *("GhosttyTerminalSelectionFormatOptions", "GhosttyFormatterTerminalOptions", "bool", "uint16_t"),
+)
+_FIND_CELL, _BYTES_POINTER, *_pointers = ffi.typeof(
+    "void(*)(GhosttyResult(*)(GhosttyTerminal, GhosttyPointS, GhosttyGridRef*), uint8_t(*)[], "
+    + ", ".join(f"{name}*" for name in _NAMES)
+    + ")"
+).args
+_BYTES, _POINTER_TO = _BYTES_POINTER.item, dict(zip(_NAMES, _pointers, strict=True))
+
+
+def _new_sized(name: str) -> Any:
+    """Returns a new struct whose `size` fields are filled in, as the library wants."""
+    _set_sizes(struct := ffi.new(_POINTER_TO[name]))
+    return struct
+
+
 # `Terminal.ref` and `Terminal.get` allocate at each call, which would cost more than reading a spinner's
 # frame does. So the C interface is called directly, with these arguments. Only one thread may use them.
-_find_cell = union_fn(
-    "ghostty_terminal_grid_ref", "GhosttyResult(*)(GhosttyTerminal, GhosttyPointS, GhosttyGridRef*)"
-)
-_point = ffi.new("GhosttyPointS*")
-_selection = init_sized("GhosttySelection")
+_find_cell = union_fn("ghostty_terminal_grid_ref", _FIND_CELL)
+_selection = _new_sized("GhosttySelection")
 _first_cell, _last_cell = ffi.addressof(_selection, "start"), ffi.addressof(_selection, "end")
-_plain_format = init_sized("GhosttyTerminalSelectionFormatOptions")
+_plain_format = _new_sized("GhosttyTerminalSelectionFormatOptions")
 _plain_format.emit, _plain_format.selection = lib.GHOSTTY_FORMATTER_FORMAT_PLAIN, _selection
-_styled_format = init_sized("GhosttyFormatterTerminalOptions")
+_styled_format = _new_sized("GhosttyFormatterTerminalOptions")
 _styled_format.emit, _styled_format.selection = lib.GHOSTTY_FORMATTER_FORMAT_VT, _selection
-_buffer, _size = ffi.new("uint8_t[]", 1 << 16), ffi.new("size_t*")
-_row, _flag, _number, _string = (
-    ffi.new(f"{name}*") for name in ("GhosttyRow", "bool", "uint16_t", "GhosttyString")
+_buffer, _size = ffi.new(_BYTES, 1 << 16), ffi.new("size_t*")
+_point, _row, _flag, _number, _string = (
+    ffi.new(_POINTER_TO[name])
+    for name in ("GhosttyPointS", "GhosttyRow", "bool", "uint16_t", "GhosttyString")
 )
 
 
@@ -123,7 +140,7 @@ class Emulator:
 
     def _styled_rows(self, first: int, last: int) -> list[str]:
         self._select(lib.GHOSTTY_POINT_TAG_SCREEN, first, last)
-        formatter = ffi.new("GhosttyFormatter*")
+        formatter = ffi.new(_POINTER_TO["GhosttyFormatter"])
         lib.ghostty_formatter_terminal_new(ffi.NULL, formatter, self._handle, _styled_format[0])
         rows = (
             _formatted(lib.ghostty_formatter_format_buf, formatter[0]).decode(errors="replace").split("\r\n")
@@ -159,6 +176,6 @@ def _formatted(write: Callable[..., int], *arguments: object) -> bytes:
     """Calls one of the library's formatters, again with more room if it asks for that."""
     buffer = _buffer
     if write(*arguments, buffer, len(buffer), _size) == lib.GHOSTTY_OUT_OF_SPACE:
-        buffer = ffi.new("uint8_t[]", _size[0])
+        buffer = ffi.new(_BYTES, _size[0])
         write(*arguments, buffer, len(buffer), _size)
     return bytes(ffi.buffer(buffer, _size[0]))
