@@ -11,7 +11,7 @@ from tests.bench.sides import cpu_seconds, resident_megabytes, with_helpers
 
 
 class Cost(NamedTuple):
-    cpu: float  # percent of one core
+    cpu: float  # percent of one core, over the time that the work would take if the machine kept up
     memory: float
     ssh_cpu: float
     ssh_memory: float
@@ -27,8 +27,7 @@ def cost(hub, hosts, seconds):
         hub.follow(writes)
         hub.rest(began + seconds - time.monotonic())
         own, ssh = (
-            100 * (cpu_seconds(group) - used) / (time.monotonic() - began)
-            for group, used in zip(groups, before, strict=True)
+            100 * (cpu_seconds(group) - used) / seconds for group, used in zip(groups, before, strict=True)
         )
         ssh_memory = sum(process.memory_full_info().pss for process in groups[1]) / 1e6
         return Cost(own, resident_megabytes(hub.process), ssh, ssh_memory)
