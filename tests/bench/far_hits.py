@@ -8,9 +8,9 @@ import statistics
 import subprocess
 import time
 
-from tests.bench.far_sides import AGENT_PANES, PROBES, Hub
+from tests.bench.far_sides import AGENT_PANES, PROBES, Hub, triggers_for
 from tests.bench.form import Comparison
-from tests.bench.latency import PANES, TRIGGERS
+from tests.bench.latency import PANES
 from tests.bench.sides import PATIENCE_SECONDS, Ours, Side
 
 _GAP_SECONDS = 0.02, 0.03
@@ -92,9 +92,14 @@ def measure(effort):
     def medians(rounds):
         return [statistics.median(delays) for delays in rounds]
 
-    panes = effort.pick(AGENT_PANES + 1, PANES, PANES)
-    with Ours.watching(panes, TRIGGERS) as alone, Hub.with_hosts(2, panes) as hub, hub.linked_to(hub.fars):
-        first, second = hub.fars
+    hosts, panes = effort.pick((1, AGENT_PANES + 1), (2, PANES), (2, PANES))
+    triggers = triggers_for(effort)
+    with (
+        Ours.watching(panes, triggers) as alone,
+        Hub.with_hosts(hosts, panes, triggers) as hub,
+        hub.linked_to(hub.fars),
+    ):
+        first, last = hub.fars[0], hub.fars[-1]
         local_path = alone, alone.ttys[0]
         with (cat := SshCat(first.product, {})).undo:
             cat.start()
@@ -106,7 +111,7 @@ def measure(effort):
         yield Comparison(title, "`ssh cat`", "ms", medians(far), medians(bare))
         slow = [statistics.quantiles(delays, n=20, method="inclusive")[-1] for delays in far]
         yield Comparison(f"{title}, p95", "the same sum", "ms", slow, both)
-        with hung(second), flooding(first, hub, effort):
+        with flooding(first, hub, effort), hung(last):
             sides = interleave(effort, hub, (hub, hub.ttys[0]), local_path)
         title = "Local hit beside a flooding and a hung host"
         yield Comparison(title, "no hosts", "ms", *map(medians, sides))

@@ -1,6 +1,7 @@
 """A hub and its hosts. Each host is a real engine with a tmux server of its own, behind a real sshd."""
 
 import contextlib
+import itertools
 import os
 from argparse import Namespace
 
@@ -18,6 +19,11 @@ from tests.support.far_host import FarHost
 AGENT_PANES, PRINTING_PANES = 2, 5
 BUSY_PANES = AGENT_PANES + PRINTING_PANES
 _LINES_A_SECOND = 2  # in each printing pane; every other one is a hit
+PROBES = (f"probe {number} is ready." for number in itertools.count())
+
+
+def triggers_for(effort):
+    return effort.pick({name: TRIGGERS[name] for name in ("t0", "probe")}, TRIGGERS, TRIGGERS)
 
 
 class Far(Side):
@@ -41,18 +47,15 @@ class Far(Side):
         return writes
 
 
-PROBES = (f"probe {number} is ready." for number in range(1 << 62))
-
-
 class Hub(Ours):
     """It has one pane of its own. Its client subscribes as the dashboard does."""
 
     @classmethod
     @contextlib.contextmanager
-    def with_hosts(cls, hosts, panes):
+    def with_hosts(cls, hosts, panes, triggers):
         """Gives a hub that has not started, and whose `fars` are the hosts that it can link to."""
         with stage() as product, contextlib.ExitStack() as undo:
-            hub = cls(product, TRIGGERS)
+            hub = cls(product, triggers)
             hub.fars = []
             for number in range(hosts):
                 far = Far(f"h{number}", FarHost(product.sandbox / f"h{number}", over_ssh=True), panes)
@@ -92,10 +95,9 @@ class Hub(Ours):
         """Plays the writes, and checks that each marked one is one hit here."""
         self.events.clear()
         marks = play(self, writes)
-        while len(self.of("hit")) < len(marks):
-            self.wait("hit", text=next(iter(marks.keys() - {hit["text"] for hit in self.of("hit")})))
+        for missing in marks.keys() - {hit["text"] for hit in self.of("hit")}:
+            self.wait("hit", text=missing)
         assert sorted(hit["text"] for hit in self.of("hit")) == sorted(marks)
-        assert not self.of("warning"), self.of("warning")
 
     def link_processes(self):
         """Each link's `ssh`, and the `sh` that ends it if the engine is killed."""

@@ -1,10 +1,11 @@
 """Ten times the hosts, each with the same work: the hub's CPU and memory, and those of its `ssh`."""
 
+import operator
 import time
 from functools import partial
 from typing import NamedTuple
 
-from tests.bench.far_sides import BUSY_PANES, Hub
+from tests.bench.far_sides import BUSY_PANES, Hub, triggers_for
 from tests.bench.form import alternate
 from tests.bench.idle import compare
 from tests.bench.sides import cpu_seconds, resident_megabytes, with_helpers
@@ -33,20 +34,21 @@ def cost(hub, hosts, seconds):
         return Cost(own, resident_megabytes(hub.process), ssh, ssh_memory)
 
 
+def less(rounds, baselines):
+    return [Cost(*map(operator.sub, *pair)) for pair in zip(rounds, baselines, strict=True)]
+
+
 def measure(effort):
-    few, many, panes = effort.pick((1, 2, BUSY_PANES), (2, 20, 10), (2, 20, 50))
-    with Hub.with_hosts(many, panes) as hub:
-        sides = (partial(cost, hub, hosts, effort.pick(0.5, 4, 6)) for hosts in (many, few, 0))
-        *sides, alone = alternate(effort.pick(1, 1, 3), *sides)
-    added = [
-        [Cost(*(a - b for a, b in zip(*pair, strict=True))) for pair in zip(side, alone, strict=True)]
-        for side in sides
-    ]
-    hosts, peer = f"{many} hosts of {panes} panes", f"{few} hosts"
+    few, many, panes = effort.pick((1, 1, BUSY_PANES), (2, 20, 10), (2, 20, 50))
+    counts = effort.pick([many], [many, few, 0], [many, few, 0])
+    with Hub.with_hosts(many, panes, triggers_for(effort)) as hub:
+        runs = (partial(cost, hub, hosts, effort.pick(0.5, 4, 6)) for hosts in counts)
+        costs = dict(zip(counts, alternate(effort.pick(1, 1, 3), *runs), strict=True))
+    sides = costs[many], costs[few]
     for title, unit, field in (("CPU", "%", "cpu"), ("memory", "MB", "memory")):
-        yield compare(f"Hub's {title}, {hosts}", peer, unit, field, sides, at_most=10, scaling=True)
-        if effort.level != "smoke":  # there the differences are noise, and may be below 0
-            yield compare(
-                "The same, less that with no hosts", peer, unit, field, added, at_most=10, scaling=True
-            )
-        yield compare(f"Its `ssh` processes' {title}", peer, unit, f"ssh_{field}", sides, scaling=True)
+        row = partial(compare, peer=f"{few} hosts", unit=unit, field=field, sides=sides, scaling=True)
+        yield row(f"Hub's {title}, {many} hosts of {panes} panes", at_most=10)
+        if 0 in costs:
+            added = [less(side, costs[0]) for side in sides]
+            yield row("The same, less that with no hosts", sides=added, at_most=10)
+        yield row(f"Its `ssh` processes' {title}", field=f"ssh_{field}")

@@ -3,7 +3,7 @@
 import json
 import time
 
-from tests.bench.far_sides import BUSY_PANES, Hub
+from tests.bench.far_sides import BUSY_PANES, Hub, triggers_for
 from tests.bench.form import Comparison
 from tests.support.tapped_link import TappedLink
 
@@ -26,7 +26,7 @@ def panes_whose_screens_crossed(link):
 
 def measure(effort):
     panes, seconds = effort.pick(BUSY_PANES, 50, 50), effort.pick(0.5, 4, 8)
-    with Hub.with_hosts(1, panes) as hub:
+    with Hub.with_hosts(1, panes, triggers_for(effort)) as hub:
         (far,) = hub.fars
         link = TappedLink(far.product)
         far.settings = link.settings
