@@ -42,3 +42,5 @@ def test_every_fault_of_a_link_amid_hits_messages_and_answers(product, far_host,
     messages = collections.Counter(delivery["status"] for delivery in world.statuses.values())
     answers = collections.Counter(answer.outcome for host in world.hosts for answer in host.answers)
     print(f"{len(world.stored_hits)} hits, {len(world.events('turn'))} turns; {messages=}; {answers=}")
+    reasons = collections.Counter(each.reason for host in world.hosts for each in host.answers + host.messages)
+    print(*(f"{count:5} {reason}" for reason, count in reasons.most_common() if reason), sep="\n")
