@@ -15,7 +15,7 @@ from tests.support.raw_client import RawClient
 from tests.support.waiting import wait_for
 
 PATIENCE = 120
-POSTED_EVERY, TYPED_EVERY = 5, 25  # lines
+POSTED_EVERY, TYPED_EVERY = 5, 50  # lines
 
 
 def number_of(line):

@@ -22,12 +22,14 @@ def test_every_fault_of_a_link_amid_hits_messages_and_answers(product, far_host,
     with World(product, {name: far_host(name, over_ssh=True) for name in HOSTS}, seed) as world:
         try:
             world.start()
-            for _ in range(ROUNDS):
+            for round in range(ROUNDS):
                 for name in world.random.sample(CHOSEN, len(CHOSEN)):
                     host = world.random.choice(world.hosts)
                     world.history.append((time.time(), f"--- {name} ({host.name})"))
                     FAULTS[name](world, host)
                     world.recover()
+                    if round:  # so that faults also meet a link that has been up for a while
+                        time.sleep(world.random.uniform(0, 4))
             world.history.append((time.time(), "--- finish"))
             world.finish()
         finally:
@@ -42,5 +44,7 @@ def test_every_fault_of_a_link_amid_hits_messages_and_answers(product, far_host,
     messages = collections.Counter(delivery["status"] for delivery in world.statuses.values())
     answers = collections.Counter(answer.outcome for host in world.hosts for answer in host.answers)
     print(f"{len(world.stored_hits)} hits, {len(world.events('turn'))} turns; {messages=}; {answers=}")
-    reasons = collections.Counter(each.reason for host in world.hosts for each in host.answers + host.messages)
+    reasons = collections.Counter(
+        each.reason for host in world.hosts for each in host.answers + host.messages
+    )
     print(*(f"{count:5} {reason}" for reason, count in reasons.most_common() if reason), sep="\n")

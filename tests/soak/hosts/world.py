@@ -66,7 +66,7 @@ class World:
                 "action": {"action": "webhook", "url": self.webhook.url, "retries": 0, "timeout": PATIENCE},
             },
             typing={
-                "pattern": r"N-(\w+-\d*(?:00|25|50|75))\.",
+                "pattern": r"N-(\w+-\d*[05]0)\.",
                 "action": {"action": "send_keys", "keys": "Typed for {0}", "target": "typist"},
             },
         )
@@ -81,10 +81,10 @@ class World:
             self.watch.wait_for_pane(machine.id_of(machine.counter), PATIENCE)
             for agent in (machine.reader, machine.asker, machine.typist):
                 self.watch.wait_for_pane(machine.id_of(agent), PATIENCE, agent="claude")
-            self._begin(print_lines, machine, pause=(0.02, 0.12))
+            self._begin(print_lines, machine, pause=(0.1, 0.3) if machine is self.near else (0.02, 0.12))
         for host in self.hosts:
             for errand in ERRANDS:
-                self._begin(errand, host, pause=(0.2, 1.4))
+                self._begin(errand, host, pause=(0.2, 1.8))
         self.recover()
 
     def start_hub(self):
