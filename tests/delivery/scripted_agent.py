@@ -62,7 +62,7 @@ class Agent:
     def press(self, key):
         self.log("key", key)
         if self.state == "asking":
-            if key in "12\r":
+            if key in "12\r" and not self.has_quirk("deaf"):
                 self.log("answer", key)
                 self.transcript += ["", f"● Ran step {self.asked}"]
                 self.state = "idle"

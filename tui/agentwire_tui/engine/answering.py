@@ -9,13 +9,13 @@ from functools import partial
 from agentwire_tui.agents import answering
 from agentwire_tui.agents.dialog import Dialog
 from agentwire_tui.agents.terminal import NEW_DIALOG_SECONDS
-from agentwire_tui.base.errors import Refused
+from agentwire_tui.base.errors import OutcomeUnknown, Refused
 from agentwire_tui.delivery.interrupt import Interrupter, NotStopped, why_not_interrupt
 from agentwire_tui.delivery.modes import discard_unread_input
 from agentwire_tui.delivery.screen_check import NotTyped
 from agentwire_tui.engine.panes.pane import WatchedPane
 from agentwire_tui.program_prompts import answering as program_answering
-from agentwire_tui.tmux.server import TmuxError
+from agentwire_tui.tmux.server import TmuxError, TmuxTimeout
 
 
 async def answer(pane: WatchedPane, id: str | None, choices: Sequence[str], text: str | None) -> None:
@@ -125,6 +125,8 @@ async def _keyboard(pane: WatchedPane) -> AsyncIterator[answering.TerminalIO]:
             _refuse_if_replaced(pane, serial)
             yield pane.terminal()
     except (answering.AnswerError, NotTyped, TmuxError) as error:
-        raise Refused(f"{pane.listed.mention}: {error}") from error
+        may_be_taken = isinstance(error, answering.AnswerError) and error.may_be_taken
+        kind = OutcomeUnknown if may_be_taken or isinstance(error, TmuxTimeout) else Refused
+        raise kind(f"{pane.listed.mention}: {error}") from error
     finally:
         pane.look()

@@ -36,9 +36,7 @@ _KINDS = {
     "menu": "Menu",
 }
 _NOT_SENT = "This prompt has closed, so your text was not sent."
-_MAY_BE_ANSWERED = (
-    "It is unknown whether your answer arrived, since its reply was lost. It is not sent again by itself."
-)
+_MAY_BE_ANSWERED = "It is unknown whether your answer arrived. It is not sent again by itself."
 
 
 class PromptNavigator(Protocol):

@@ -25,7 +25,7 @@ class OpenPrompt:
     asked_for: bool = False  # the user wants it shown, whatever the settings say
     progress: str = ""  # what is in flight
     problem: str = ""
-    may_be_answered: bool = False  # the reply to an answer was lost
+    may_be_answered: bool = False  # an answer was sent, and nothing has confirmed it
     closed: bool = False
 
     @property

@@ -101,7 +101,8 @@ class Link:
         self.process.write(line)
         reply = await awaited
         if reply["ok"] is False:
-            raise Refused(f"{self._host}: {one_line(reply['error'], _LONGEST_ERROR)}")
+            kind = OutcomeUnknown if reply.get("outcome_unknown") is True else Refused
+            raise kind(f"{self._host}: {one_line(reply['error'], _LONGEST_ERROR)}")
         return reply
 
     def tell(self, request: Json) -> None:
