@@ -370,7 +370,8 @@ def test_a_hub_acts_only_for_what_it_has_sent_and_keeps_far_text_as_text(product
         hit(trigger="sent"),
         hit(trigger="muted", trigger_id=ids["muted"]),
         hit(trigger="standby", trigger_id=ids["standby"]),
-        hit(trigger="only_here", trigger_id=ids["sent"], groups=["$(id);"], named={"pane": near.pane}),
+        hit(trigger_id=ids["sent"], text="sent a", groups=["not one word"]),
+        hit(trigger_id=ids["sent"], text="sent $(id);", groups=["$(id);"], named={"pane": near.pane}),
     ]
     envelope = {
         "stream": last["link_reports"]["stream"],
@@ -380,6 +381,9 @@ def test_a_hub_acts_only_for_what_it_has_sent_and_keeps_far_text_as_text(product
     }
     host.send(*(event("report", **envelope, number=n, event=each) for n, each in enumerate(hits, 1)))
     notes.wait(product, "sent $(id); %1@build")
+    watch.wait(
+        "warning", message="build has sent a hit of sent that its pattern cannot give, which was refused"
+    )
     watch.wait_for_pane(near.pane)
     near.print("here too\n")
     notes.wait(product, f"only_here too {near.pane}")

@@ -13,6 +13,7 @@ from typing import Literal, NotRequired, Union, get_args, get_origin, is_typeddi
 import pytest
 
 from agentwire_tui import protocol
+from agentwire_tui.actions.scope import HitScope
 from agentwire_tui.features.hosts.hub.link.clock import HostClock
 from agentwire_tui.features.hosts.hub.link.incoming import BadMessage, IncomingReader, declared_fields
 from agentwire_tui.features.hosts.hub.link.requests import LONGEST_BANNER
@@ -94,6 +95,13 @@ def read(kind, message):
 def test_a_field_that_does_not_fit_is_named(kind, message, problem):
     with pytest.raises(BadMessage, match=problem):
         read(kind, message)
+
+
+def test_a_hit_with_empty_names_still_belongs_to_its_host():
+    ours = read(Hit, hit(session="", recording="", label=""))
+    scope = HitScope(ours["session"], ours["recording"])
+    assert not any(scope.widened(to).holds(HitScope("near", "1-1/%1")) for to in ("pane", "session"))
+    assert read(Hit, hit(pane="", session=""))["session"] == ""  # a timer's
 
 
 def test_texts_stay_text_and_a_newer_hosts_values_degrade():

@@ -161,7 +161,10 @@ class Hosts(Feature):
         may_wait = host.is_removed and not self.context.lifetime.stopping.is_set()
         limit = asyncio.timeout(_LAST_FAREWELL_SECONDS if may_wait else _FAREWELL_SECONDS)
         try:
-            with contextlib.suppress(Refused, TimeoutError):
+            with (
+                self.context.faults.guard(f"leaving {host.name}"),
+                contextlib.suppress(Refused, TimeoutError),
+            ):
                 async with limit:
                     self._farewell_limits.add(limit)
                     for farewell in self.farewells if host.link else ():

@@ -59,10 +59,17 @@ class Leading(Feature):
             self._waiting[host] = self.context.tasks.spawn(self._take_over(host))
 
     async def _take_over(self, host: Host) -> None:
-        while not (host.leads and host in self._told):
+        """Tries until it leads and has prepared the host. The end of the link cancels it."""
+        while True:
             await asyncio.sleep(_RETRY_SECONDS)
-            with contextlib.suppress(Refused):  # the next link tries again
-                await self._try_to_lead(host)
+            try:
+                if await self._try_to_lead(host):
+                    return
+            except Lacking as lacking:
+                host.warn(str(lacking))
+                return
+            except Refused:
+                pass  # the link may only be busy
 
     async def _try_to_lead(self, host: Host) -> bool:
         lock = self.locks.setdefault(host, LeadLock(host.settings))

@@ -4,11 +4,11 @@ import time
 from collections.abc import Mapping
 
 from agentwire_tui.features.hosts.hub.host import Host
+from agentwire_tui.features.hosts.hub.triggers.far_match import match_of
 from agentwire_tui.features.lab.action_words import actions_in_words
 from agentwire_tui.protocol.lab import LabMatch
 from agentwire_tui.triggers.event_match import match_for_event
-from agentwire_tui.triggers.model import Match, Trigger
-from agentwire_tui.triggers.syntax import parse
+from agentwire_tui.triggers.model import Trigger
 from agentwire_tui.triggers.templates import MatchOrigin
 
 
@@ -18,13 +18,6 @@ def with_actions(found: LabMatch, host: Host, trigger: Trigger, variables: Mappi
     origin = MatchOrigin(*place, time=found["time"] or time.time(), variables=variables, name=found["label"])
     if (pane := host.panes.get(found["pane"])) and pane.get("recording") == found["recording"]:
         origin = origin._replace(folder=pane["folder"], name=pane["name"], title=pane["title"] or "")
-    if trigger.event:
-        match = match_for_event(trigger, origin.name)
-    else:
-        # Templates count on the pattern's own groups, whatever the host has sent.
-        syntax = parse(trigger.pattern)
-        groups = (*found["groups"], *[None] * syntax.group_count)[: syntax.group_count]
-        named = {name: found["named"].get(name) for name in syntax.group_numbers}
-        match = Match(trigger, 0, found["line"], found["start"], found["end"], found["text"], groups, named)
+    match = match_for_event(trigger, origin.name) if trigger.event else match_of(trigger, found)
     fires = found["fires"] and trigger.runs_on(host.name)
     return {**found, "fires": fires, "actions": actions_in_words(match, origin)}

@@ -29,7 +29,8 @@ _DEEPEST = 20  # in a field whose type is left open
 _LONGEST_NAME = 1000
 _LAST_TIME = 2**33  # in the year 2242; a date cannot be made of just any number
 # In a type that has `pane` or `recording`, these name something on the host.
-_NAMES = ("pane", "recording", "origin", "session", "label", "name")
+_NAMES_OF_A_PANE = ("recording", "session", "label", "name")
+_NAMES = ("pane", "origin", *_NAMES_OF_A_PANE)
 _TIMES = ("time", "began", "limited_until", "last")
 _BEGINNINGS = ("since", "created")
 
@@ -43,6 +44,7 @@ class IncomingReader:
 
     def __init__(self, host: str, clock: HostClock) -> None:
         self._host, self._clock = host, clock
+        self.nameless = f"@{host}"
         self._values = 0
         self.characters = 0  # that it has ever read, with a few for each value
 
@@ -154,6 +156,8 @@ def _object_reader(kind: type) -> _Read:
                     checked[name] = value if convert is None or value is None else convert(reader, value)
                 except BadMessage as error:
                     raise BadMessage(f"`{name}` {error}") from None
+        if checked.get("pane"):  # an empty session would stand for every session, and an empty name for ours
+            checked |= {name: reader.nameless for name in _NAMES_OF_A_PANE if checked.get(name) == ""}
         if largest and reader.characters - characters_before > largest:
             raise BadMessage(f"the texts are over {largest:,} characters")
         for name, holds in rules.items():

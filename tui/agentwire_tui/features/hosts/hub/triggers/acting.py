@@ -19,6 +19,12 @@ from agentwire_tui.features.hosts.hub.host import Host
 from agentwire_tui.features.hosts.hub.hosts import Hosts
 from agentwire_tui.features.hosts.hub.reports.feature import Reports
 from agentwire_tui.features.hosts.hub.targets import locate
+from agentwire_tui.features.hosts.hub.triggers.far_match import (
+    fits_its_pattern,
+    match_of,
+    origin_in_pane,
+    origin_of_hit,
+)
 from agentwire_tui.features.hosts.hub.triggers.pausing import PauseSender
 from agentwire_tui.features.hosts.hub.triggers.sending import TriggerSender
 from agentwire_tui.features.hosts.hub.triggers.splitting import SplitTrigger
@@ -28,8 +34,7 @@ from agentwire_tui.protocol.events import Event, Hit
 from agentwire_tui.protocol.router import Router
 from agentwire_tui.protocol.scripting import FindPanes
 from agentwire_tui.protocol.server import Peer
-from agentwire_tui.triggers.model import EVENTS, Match, Trigger, all_versions
-from agentwire_tui.triggers.syntax import parse
+from agentwire_tui.triggers.model import Trigger, all_versions
 from agentwire_tui.triggers.templates import MatchOrigin
 
 
@@ -64,7 +69,7 @@ class FarHitActions(Feature):
         if self.context.hits.is_muted(hit["recording"], split.trigger.name):
             return
         current = self._current_version(host, split)
-        origin = _origin_of(host, hit)
+        origin = origin_of_hit(hit)
         if current is None or not self._is_on(current, host, origin):
             return
         actions = split.on_hub
@@ -73,7 +78,10 @@ class FarHitActions(Feature):
             actions = tuple(self._still_worth_running(kept, host, hit))
         if hit.get("chat_only"):
             actions = tuple(action for action in actions if isinstance(action, ChannelAction))
-        match = _match_of(split.trigger, hit)
+        match = match_of(split.trigger, hit)
+        if any(action.runs for action in actions) and not fits_its_pattern(match):
+            host.refuse(f"a hit of {split.trigger.name} that its pattern cannot give")
+            return
         self._dispatcher.carry_out(ActionPlan(actions, self.config.settings.variables), match, origin)
 
     def _current_version(self, host: Host, split: SplitTrigger) -> Trigger | None:
@@ -137,37 +145,4 @@ class FarHitActions(Feature):
         found = (await host.forward(FindPanes(targets=[target]), peer))["panes"]
         if not (pane := host.panes.get(found[0]) if found else None):
             raise Refused(f"{host.name} has no pane {target!r}")
-        return MatchOrigin(
-            pane["session"],
-            pane["pane"],
-            pane["label"],
-            pane["folder"],
-            time.time(),
-            recording=pane.get("recording", ""),
-            name=pane["name"],
-            title=pane["title"] or "",
-        )
-
-
-def _origin_of(host: Host, hit: Hit) -> MatchOrigin:
-    return MatchOrigin(
-        hit["session"],
-        hit["pane"],
-        hit["label"],
-        hit.get("folder", ""),
-        hit["time"],
-        recording=hit["recording"],
-        name=hit.get("name", ""),
-        title=hit.get("title", ""),
-        is_late=hit.get("late", False),
-    )
-
-
-def _match_of(trigger: Trigger, hit: Hit) -> Match:
-    """Takes only the groups that the trigger has, since another could pass for a field such as `{pane}`."""
-    syntax = parse(trigger.pattern)
-    names = EVENTS.get(trigger.event or "", syntax.group_numbers)
-    groups = (*hit["groups"], *[None] * syntax.group_count)[: syntax.group_count]
-    named = {name: hit["named"].get(name) for name in names}
-    start = hit["start"]
-    return Match(trigger, 0, hit["line"], start, start + len(hit["text"]), hit["text"], groups, named)
+        return origin_in_pane(pane)
