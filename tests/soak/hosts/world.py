@@ -81,7 +81,7 @@ class World:
             self.watch.wait_for_pane(machine.id_of(machine.counter), PATIENCE)
             for agent in (machine.reader, machine.asker, machine.typist):
                 self.watch.wait_for_pane(machine.id_of(agent), PATIENCE, agent="claude")
-            self._begin(print_lines, machine, pause=(0.1, 0.3) if machine is self.near else (0.02, 0.12))
+            self._begin(print_lines, machine, pause=(0.1, 0.3) if machine is self.near else (0.02, 0.16))
         for host in self.hosts:
             for errand in ERRANDS:
                 self._begin(errand, host, pause=(0.2, 1.8))
