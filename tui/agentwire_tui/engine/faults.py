@@ -48,6 +48,10 @@ class FaultGuard:
         A lack of descriptors is one warning, where asyncio would log a hundred tracebacks a second.
         """
         error = context.get("exception")
+        if isinstance(error, BrokenPipeError) and type(context.get("future")) is asyncio.Future:
+            # A child, such as a link's ssh, has died as it was written to, and its owner sees that. Early
+            # releases of Python 3.11 also leave the error in a future of their own, which nobody awaits.
+            return
         if "socket" in context and isinstance(error, OSError):
             self._events.warn(f"a new client has to wait: {error.strerror}")
         elif isinstance(error, Exception):
