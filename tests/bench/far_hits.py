@@ -55,7 +55,7 @@ def interleave(effort, hub, *paths):
     for _ in range(effort.rounds):
         for rounds in delays:
             rounds.append([])
-        for _ in range(effort.pick(2, 20, 50)):
+        for _ in range(effort.pick(2, 20, 40)):
             for index in rng.sample(range(len(paths)), len(paths)):
                 hub.rest(rng.uniform(*_GAP_SECONDS))
                 hub.events.clear()

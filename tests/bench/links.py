@@ -9,13 +9,10 @@ from tests.support.tapped_link import TappedLink
 
 
 def kilobytes_a_minute(hub, link, seconds, writes=()):
-    def carried():
-        return len(link.to_host.encode()) + len(link.to_hub.encode())
-
-    before, began = carried(), time.monotonic()
+    before, began = link.bytes_carried, time.monotonic()
     hub.follow(writes)
     hub.rest(began + seconds - time.monotonic())
-    size = max(carried() - before, 1)  # the shortest run may fall between two heartbeats
+    size = max(link.bytes_carried - before, 1)  # the shortest run may fall between two heartbeats
     return [size / 1000 * 60 / (time.monotonic() - began)]
 
 
@@ -25,7 +22,7 @@ def panes_whose_screens_crossed(link):
 
 
 def measure(effort):
-    panes, seconds = effort.pick(BUSY_PANES, 50, 50), effort.pick(0.5, 4, 8)
+    panes, seconds = effort.pick(BUSY_PANES, 50, 50), effort.pick(0.5, 4, 6)
     with Hub.with_hosts(1, panes, triggers_for(effort)) as hub:
         (far,) = hub.fars
         link = TappedLink(far.product)

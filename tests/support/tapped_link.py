@@ -15,11 +15,15 @@ class TappedLink:
 
     @property
     def to_host(self):
-        return self._down.read_text()
+        return self._down.read_text(errors="replace")
 
     @property
     def to_hub(self):
-        return self._up.read_text()
+        return self._up.read_text(errors="replace")
+
+    @property
+    def bytes_carried(self):
+        return self._down.stat().st_size + self._up.stat().st_size
 
     def requests(self, name):
         """The requests of this name that the hub has sent."""
