@@ -136,8 +136,17 @@ def test_panels_never_overlap_and_the_one_with_the_keys_shows(width, height, for
 
 def test_every_key_of_a_trigger_has_a_row_under_some_cause():
     draft, shown = TriggerDraft("t", {"mode": "persistent"}), {"pattern", "event"}
+    draft.offer_hosts()
     for when in WHEN_HELP:
         write(draft, "when", when)
         shown |= {row.entry.key.name for row in draft.rows() if row.entry}
     shown |= {row.entry.key.name for row in TriggerDraft("t", {}).rows() if row.entry}
     assert shown >= {key.name for key in TRIGGER_KEYS}
+
+
+def test_hosts_has_a_row_only_if_it_is_offered_or_the_trigger_has_it():
+    def has_row(draft):
+        return any(row.entry is draft.keys["hosts"] for row in draft.rows())
+
+    assert not has_row(TriggerDraft("t", {"pattern": "x"}))
+    assert has_row(TriggerDraft("t", {"pattern": "x", "hosts": ["build"]}))

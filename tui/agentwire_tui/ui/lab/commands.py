@@ -194,6 +194,8 @@ class LabCommands:
         panels = self._panels
         rooms = near_sessions(self._services.state.panes.values())
         panels.form.draft = TriggerDraft(name, fields, panels.draft.room, rooms=rooms)
+        if self._services.state.hosts:
+            panels.draft.offer_hosts()
         panels.form.cursor = 0
         panels.shows_output = False
         panels.clear_feedback()

@@ -97,6 +97,7 @@ class TriggerDraft:
         self._room = FormEntry(FormKey("room", "Room", help, "choice", ALL_ROOMS, room_choices), room)
         self.keys = {key.name: FormEntry(key, given.get(key.name)) for key in TRIGGER_KEYS}
         self.pattern = self.keys["pattern"]
+        self._shows_hosts = "hosts" in given
         when = given.get("event") or ("timer" if given.get("every") else "output")
         self.when = FormEntry(_WHEN, "output" if given.get("pattern") else when)
         self._first_cause = (self.when.choice, self.persistent)
@@ -149,6 +150,10 @@ class TriggerDraft:
         listed = self.listed
         return listed is not None and (listed["name"], listed["fields"]) == (self.name.text, self.fields())
 
+    def offer_hosts(self) -> None:
+        """Shows the row for `hosts` even if the trigger lacks that key. It is noise to a user with no host."""
+        self._shows_hosts = True
+
     def rows(self) -> Iterator[FormRow]:
         """Yields the form's rows, which depend on when it fires and on the chosen actions."""
         yield FormRow(self.name)
@@ -161,7 +166,8 @@ class TriggerDraft:
             for entry in step.entries:
                 yield from _rows_of(entry, step)
         yield FormRow(None)
-        yield from (FormRow(self.keys[name]) for name in (*PLACE_KEYS, "cooldown", "enabled"))
+        places = (name for name in PLACE_KEYS if name != "hosts" or self._shows_hosts)
+        yield from (FormRow(self.keys[name]) for name in (*places, "cooldown", "enabled"))
         for entry in self.examples.values() if self.fires_on_output else ():
             yield from _rows_of(entry, None)
 

@@ -63,6 +63,8 @@ class LabPanels(Container):
         self._state, self._text_input, self._on_change = services.state, text_input, on_change
         self.search = SearchClient(services, on_change)
         self.pattern, self.form = PatternBox(), TriggerForm(draft)
+        if services.state.hosts:
+            draft.offer_hosts()
         self.matches = MatchList(services, self.search, on_change)
         self.output = OutputList(services, self.search, on_change)
         self._chart, self._match = RowView("chart"), RowView("match")
