@@ -65,6 +65,10 @@ def test_going_to_a_far_pane(product, tmux, far_host, terminals, over_ssh):
     with pytest.raises(Refused, match="another terminal is using the session"):
         product.request("jump", target=f"{beside}@build")
 
+    def is_attended():
+        (prompt,) = product.request("prompts")["prompts"]
+        return prompt["attended"]
+
     def shows_once(local, number):
         """Checks that the far pane's line and prompt show in the local pane, and count only on the host."""
         product.request("jump", target=f"{job.pane}@build")
@@ -81,6 +85,11 @@ def test_going_to_a_far_pane(product, tmux, far_host, terminals, over_ssh):
         watch.wait("hit", text=f"FENCE-{number}0.")
         assert {each["pane"] for each in watch.of("prompt")} == {f"{asker}@build"}
         assert {each["pane"] for each in watch.of("hit")} == {f"{job.pane}@build", near.pane}
+        wait_for(is_attended)
+        tmux("switch-client", "-t", near.pane)  # the far client stays attached, with nobody at it
+        wait_for(lambda: not is_attended())
+        tmux("switch-client", "-t", local)
+        wait_for(is_attended)
         far.tmux.type_line(asker, "y")
         watch.wait("prompt_closed", count=number, pane=f"{asker}@build")
 

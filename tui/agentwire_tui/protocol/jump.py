@@ -39,3 +39,9 @@ class SelectPane(Request[Selected], name="select_pane"):
 
     target: str
     own_clients: Sequence[int] = ()  # their process ids
+
+
+class SetClientsOutOfSight(Request[None], name="link_out_of_sight"):
+    """Names the hub's own tmux clients that nobody is at, so that their panes do not count as attended."""
+
+    clients: Sequence[int] = ()  # their process ids

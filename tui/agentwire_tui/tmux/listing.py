@@ -13,8 +13,8 @@ _FIELD, _END = (f"<{secrets.token_hex(4)}>" for _ in range(2))
 _OUTLINE = (
     "#{pane_id} #{session_id} #{window_index}.#{pane_index} #{pane_width} #{pane_height} #{history_size} "
     "#{cursor_x} #{cursor_y} #{pane_pipe} #{pane_dead} "
-    "#{session_attached} #{window_active} #{window_zoomed_flag} #{pane_active} #{automatic-rename}"
-    f"{_FIELD}#{{session_name}}{_FIELD}#{{window_name}}"
+    "#{window_active} #{window_zoomed_flag} #{pane_active} #{automatic-rename}"
+    f"{_FIELD}#{{session_attached_list}}{_FIELD}#{{session_name}}{_FIELD}#{{window_name}}"
 )
 # tmux asks the system for these, pane by pane, which costs as much as all the rest.
 _DETAILS = "".join(f"{_FIELD}#{{pane_{name}}}" for name in ("tty", "pid", "current_command", "current_path"))
@@ -87,7 +87,7 @@ class PaneListing(NamedTuple):
 
 async def list_panes(tmux: Tmux) -> PaneListing:
     server, records = await _list(tmux, _DETAILS)
-    return PaneListing(server, _parse(records, {}))
+    return PaneListing(server, _parse(tmux, records, {}))
 
 
 class QuickLister:
@@ -110,7 +110,7 @@ class QuickLister:
             return known
         if server != known.server or any(record.partition(" ")[0] not in known.panes for record in records):
             return await list_panes(self._tmux)
-        self._last = PaneListing(server, _parse(records, known.panes)), records
+        self._last = PaneListing(server, _parse(self._tmux, records, known.panes)), records
         return self._last[0]
 
 
@@ -125,10 +125,10 @@ async def _list(tmux: Tmux, details: str) -> tuple[str | None, list[str]]:
     return server.strip() if records else None, records
 
 
-def _parse(records: list[str], known: Mapping[str, ListedPane]) -> dict[str, ListedPane]:
+def _parse(tmux: Tmux, records: list[str], known: Mapping[str, ListedPane]) -> dict[str, ListedPane]:
     panes: dict[str, ListedPane] = {}
     for record in records:
-        head, session, window_name, *details = record.split(_FIELD)
+        head, clients, session, window_name, *details = record.split(_FIELD)
         pane, session_id, place, *numbers, automatic = head.split()
         tty, pid, command, folder = details or (
             known[pane].tty,
@@ -136,9 +136,9 @@ def _parse(records: list[str], known: Mapping[str, ListedPane]) -> dict[str, Lis
             known[pane].command,
             known[pane].folder,
         )
-        width, height, history, x, y, piped, dead, clients, current, zoomed, active = map(int, numbers)
+        width, height, history, x, y, piped, dead, current, zoomed, active = map(int, numbers)
         address = PaneAddress(int(session_id[1:]), session, f"{session}:{place}")
-        visible = bool(clients and current and (active or not zoomed))
+        visible = bool(current and (active or not zoomed)) and tmux.has_user(clients)
         listed = panes[pane] = panes.get(pane) or ListedPane(
             id=pane,
             addresses=[],

@@ -53,9 +53,14 @@ class Tmux:
 
     def __init__(self, socket: Path) -> None:
         self.socket = socket
+        self.clients_out_of_sight: frozenset[str] = frozenset()  # by name; these stand for no user
         self._environment = {k: v for k, v in os.environ.items() if k not in ("TMUX", "TMUX_PANE")}
         self._environment["PATH"] = path_to_find_tmux()
         self._send_keys: dict[str, TmuxCommand] = {}  # by server
+
+    def has_user(self, clients: str) -> bool:
+        """Whether somebody may be at one of the clients in a list such as `session_attached_list`."""
+        return bool(clients) and not self.clients_out_of_sight.issuperset(clients.split(","))
 
     async def send_keys_command(self, server: str) -> TmuxCommand:
         """Returns `send-keys`, with the flag that keeps it working while someone is attached read-only.

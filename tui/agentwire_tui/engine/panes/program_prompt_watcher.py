@@ -27,7 +27,7 @@ _TAIL_BYTES = 1024
 # A program prints nothing when it starts or stops reading, so that takes another look.
 _LONGEST_RETRY_SECONDS, _OPEN_SECONDS = 5.0, 1.0
 _WITH_PS_FACTOR = 5  # without /proc, each look starts a process
-_HAS_USER = "#{?pane_active,#{window_active_clients},0}"
+_ITS_CLIENTS = "#{?pane_active,#{window_active_clients_list},}"
 
 
 class WatchablePane(Protocol):
@@ -268,8 +268,10 @@ class ProgramPromptWatcher:
         """Asks tmux whether the user is in the pane. The last listing may be from before they came."""
         if not self._pane.in_tmux:
             return False
-        clients = await self._services.tmux.run(["display-message", "-p", "-t", self._pane.id, _HAS_USER])
-        return clients.strip() not in ("", "0")
+        tmux = self._services.tmux
+        return tmux.has_user(
+            (await tmux.run(["display-message", "-p", "-t", self._pane.id, _ITS_CLIENTS])).strip()
+        )
 
 
 def _way_of_reading(modes: TerminalModes) -> object:

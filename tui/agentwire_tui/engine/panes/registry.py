@@ -42,6 +42,7 @@ class PaneRegistry:
     def __init__(self, services: PaneServices, paths: EnginePaths) -> None:
         self._services, self._paths = services, paths
         self.server_changed: Topic[[]] = Topic()  # tmux has started, stopped or been replaced
+        self.was_listed: Topic[[]] = Topic(services.faults.handler_for("following tmux's panes"))
         self.first_listed = asyncio.Event()
         self.by_id: dict[str, WatchedPane] = {}
         self.listing = PaneListing(None, {})
@@ -251,6 +252,7 @@ class PaneRegistry:
                 self._tap_health.check(pane, began)
         if restarted:
             self.server_changed.publish()
+        self.was_listed.publish()
 
     def _assign_names(self) -> None:
         listing = self.listing

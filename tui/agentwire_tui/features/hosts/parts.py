@@ -10,6 +10,7 @@ from agentwire_tui.features.hosts.far.hubs import Hubs
 from agentwire_tui.features.hosts.far.known_hubs import KnownHubs
 from agentwire_tui.features.hosts.far.messages.intake import MessageIntake
 from agentwire_tui.features.hosts.far.messages.recipients import Recipients
+from agentwire_tui.features.hosts.far.out_of_sight import ClientsOutOfSight
 from agentwire_tui.features.hosts.far.reports.attention import AttentionLeftToHubs
 from agentwire_tui.features.hosts.far.reports.feature import ReportSender
 from agentwire_tui.features.hosts.far.tmux_clients import TmuxClients
@@ -20,6 +21,7 @@ from agentwire_tui.features.hosts.hub.chat.sharing import ClaimSender
 from agentwire_tui.features.hosts.hub.hosts import Hosts
 from agentwire_tui.features.hosts.hub.jump.attached_panes import AttachedPanes
 from agentwire_tui.features.hosts.hub.jump.feature import FarJump
+from agentwire_tui.features.hosts.hub.jump.out_of_sight import OutOfSight
 from agentwire_tui.features.hosts.hub.lab.feature import FarLab
 from agentwire_tui.features.hosts.hub.leading import Leading
 from agentwire_tui.features.hosts.hub.link.idle import IdleLinks
@@ -99,7 +101,9 @@ def build_host_features(
         FarLab(context, hosts, routing),
         # Going to a far pane
         TmuxClients(context),
+        ClientsOutOfSight(context, hubs),
         attached := AttachedPanes(context, hosts),
+        OutOfSight(context, hosts, attached),
         FarJump(context, hosts, attached),
         # Chat, which may open the links as it starts
         ChatOutput(context, hosts, panes, chat),

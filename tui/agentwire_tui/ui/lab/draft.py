@@ -151,7 +151,7 @@ class TriggerDraft:
         return listed is not None and (listed["name"], listed["fields"]) == (self.name.text, self.fields())
 
     def offer_hosts(self) -> None:
-        """Shows the row for `hosts` even if the trigger lacks that key. It is noise to a user with no host."""
+        """Shows the row for `hosts` even if the trigger lacks that key, for a user who has a host."""
         self._shows_hosts = True
 
     def rows(self) -> Iterator[FormRow]:

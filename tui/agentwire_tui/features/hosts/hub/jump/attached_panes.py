@@ -63,6 +63,15 @@ class AttachedPanes(Feature):
             pane for pane in self.context.panes.listing.panes.values() if self._opened_for(pane) == host.name
         ]
 
+    def by_host(self) -> dict[str, list[ListedPane]]:
+        """Returns our windows and the panes that are known to be attached, by their host's name."""
+        found: dict[str, list[ListedPane]] = {}
+        for pane in self.context.panes.listing.panes.values():
+            known = self._full_screens.get(pane.id)
+            if name := known.host.name if known and known.host else self._opened_for(pane):
+                found.setdefault(name, []).append(pane)
+        return found
+
     async def find_clients(self, host: Host) -> dict[int, str]:
         """Returns the local pane of each of the host's clients that runs in one. Raises `Refused`."""
         asked_about = [each for each in self._full_screens.values() if _may_show(each, host)]
