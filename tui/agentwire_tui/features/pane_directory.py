@@ -3,13 +3,14 @@
 A feature that reads this, and acts through `context.clients.call`, serves far panes as it does near ones.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from agentwire_tui.engine.event_bus import EventBus
 from agentwire_tui.protocol.events import Event, Pane, Prompt
 from agentwire_tui.protocol.host_names import split_host
 from agentwire_tui.protocol.hosts import HostHealth
+from agentwire_tui.protocol.panes import AnswerPrompt
 from agentwire_tui.protocol.rules import Plan
 
 
@@ -117,3 +118,10 @@ class PaneDirectory:
             del self.by_id[known.id]
         if event["state"] != "gone":
             self.by_id.setdefault(event["pane"], KnownPane(event)).event = event
+
+
+def answer_request(prompt: Prompt, choices: Sequence[str], text: str | None) -> AnswerPrompt:
+    """Returns an answer that the pane's own engine refuses unless this very opening still shows."""
+    return AnswerPrompt(
+        target=prompt["pane"], id=prompt["id"], serial=prompt.get("serial"), choices=list(choices), text=text
+    )

@@ -16,7 +16,9 @@ class KeptRows:
     async def load(self) -> dict[str, Any]:
         def read(tables: StoreTables) -> dict[str, Any]:
             keys = tables.journal.keys(self._prefix)
-            return {key.removeprefix(self._prefix): tables.journal.kept(key) for key in keys}
+            return {
+                key.removeprefix(self._prefix): row for key in keys if (row := tables.kept(key)) is not None
+            }
 
         return await self._store.ask(read, {})
 

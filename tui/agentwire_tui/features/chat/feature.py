@@ -2,14 +2,15 @@
 
 import asyncio
 from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from agentwire_tui.base.errors import Refused
+from agentwire_tui.base.paths import EnginePaths
 from agentwire_tui.config.load import Config
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.feature import Feature
 from agentwire_tui.features.chat.channels import ChannelSettings, configured_channels
-from agentwire_tui.features.chat.holder import ask_holder
 from agentwire_tui.features.chat.inbound.replies import ReplyQueue
 from agentwire_tui.features.chat.message import ChatMessage, PaneRef
 from agentwire_tui.features.pane_directory import KnownPane, PaneDirectory
@@ -28,6 +29,7 @@ from agentwire_tui.protocol.chat import (
 )
 from agentwire_tui.protocol.events import Event
 from agentwire_tui.protocol.host_names import split_host
+from agentwire_tui.protocol.other_engine import ask_other_engine
 from agentwire_tui.protocol.router import Router
 
 if TYPE_CHECKING:
@@ -69,7 +71,7 @@ class ChatFeature(Feature):
     async def send_turn(self, text: str, recording: str | None, label: str, key: str) -> bool:
         # With no recording, a reply to the message is refused.
         turn = PostForHost(kind="turn", text=text, recording=recording or "", label=label, key=key)
-        sending = [self._post_turn(turn), *(ask_holder(holder, turn) for holder in self._holders(turn))]
+        sending = [self._post_turn(turn), *(_ask_holder(holder, turn) for holder in self._holders(turn))]
         return any(await asyncio.gather(*sending))
 
     async def _post_turn(self, turn: PostForHost) -> bool:
@@ -86,7 +88,7 @@ class ChatFeature(Feature):
         self.context.tasks.spawn(self._send_hit(hit, self._post_hit(hit)))
 
     async def _send_hit(self, hit: PostForHost, is_posted: bool) -> None:
-        asking = (ask_holder(holder, hit) for holder in self._holders(hit))
+        asking = (_ask_holder(holder, hit) for holder in self._holders(hit))
         if not (any(await asyncio.gather(*asking)) or is_posted):
             channel = hit.channel
             is_on = channel in self.channel_names if channel else bool(self.channel_names)
@@ -214,3 +216,8 @@ class ChatFeature(Feature):
             names = ", ".join(self.channel_names) or "none"
             raise Refused(f"no channel called {channel!r} is on (on: {names})")
         return self.runtime
+
+
+async def _ask_holder(tmux_socket: str, post: PostForHost) -> bool:
+    """Returns whether the engine that holds the channel has posted it. A turn waits while that is down."""
+    return (await ask_other_engine(EnginePaths(Path(tmux_socket)), post.to_wire())).get("posted") is True

@@ -32,6 +32,18 @@ def trigger_digests(config: Config) -> dict[Version, str]:
     return {version: digest_of(_plain(trigger, home)) for version, trigger in versions_in(config).items()}
 
 
+class OwnDigests:
+    """Keeps the `trigger_digests` of the engine's config until that is reloaded."""
+
+    def __init__(self) -> None:
+        self._last: tuple[Config, dict[Version, str]] | None = None
+
+    def of(self, config: Config) -> dict[Version, str]:
+        if self._last is None or self._last[0] is not config:
+            self._last = config, trigger_digests(config)
+        return self._last[1]
+
+
 def config_digest(config: Config) -> str:
     """Names the config's file. Its folder's inode tells apart two machines that have one name."""
     path = Path(os.path.realpath(config.path))

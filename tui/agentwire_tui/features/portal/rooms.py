@@ -18,11 +18,11 @@ from agentwire_tui.desktop.queue import SerialQueue
 from agentwire_tui.desktop.voice import record
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.prompt_events import prompt_as_speech, redacted_prompt
-from agentwire_tui.features.pane_directory import KnownPane, PaneDirectory
+from agentwire_tui.features.pane_directory import KnownPane, PaneDirectory, answer_request
 from agentwire_tui.features.portal import messages
 from agentwire_tui.features.portal.server import PortalClient
 from agentwire_tui.protocol.events import PROGRAM_PROMPT_KINDS, Event, Prompt
-from agentwire_tui.protocol.panes import AnswerPrompt, ListPanes
+from agentwire_tui.protocol.panes import ListPanes
 from agentwire_tui.protocol.router import read_field
 from agentwire_tui.protocol.scripting import ReadPane
 from agentwire_tui.protocol.wire import Json
@@ -131,15 +131,7 @@ class PortalRooms:
         if body.get("id") is None and time.monotonic() - max(closings) < _REPLACED_SECONDS:
             raise Refused("the question has only just replaced another; give its `id`, or answer again")
         choices, text = messages.read_answer(body, prompt)
-        await self._context.clients.call(
-            AnswerPrompt(
-                target=prompt["pane"],
-                id=prompt["id"],
-                serial=prompt.get("serial"),
-                choices=choices,
-                text=text,
-            )
-        )
+        await self._context.clients.call(answer_request(prompt, choices, text))
 
     async def _list_panes(self, room: str) -> None:
         """Brings the panes up to date. Only a far room opens the links, and waits for them."""

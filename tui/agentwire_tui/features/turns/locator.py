@@ -1,17 +1,15 @@
 """Finds the pane that a reported turn comes from. An id alone does not tell: each tmux server has a %0."""
 
 import asyncio
-import json
 from dataclasses import asdict, replace
 
-from agentwire_tui.base.paths import EnginePaths
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.panes.pane import WatchedPane
 from agentwire_tui.features.turns.announcer import Announcer
 from agentwire_tui.features.turns.merger import TurnMerger
 from agentwire_tui.features.turns.report import TurnReport
-from agentwire_tui.protocol.turns import TurnReply
-from agentwire_tui.protocol.wire import encode
+from agentwire_tui.protocol.other_engine import ask_other_engine
+from agentwire_tui.protocol.wire import Json
 from agentwire_tui.text.line_key import line_key
 
 _OFFER_SECONDS = 4.0
@@ -79,30 +77,17 @@ class TurnLocator:
         self._context.lifetime.start_watching()
         await self._panes.refresh()
 
-    async def _offer_to_other_engines(self, report: TurnReport, folder: str) -> TurnReply | None:
+    async def _offer_to_other_engines(self, report: TurnReport, folder: str) -> Json | None:
         """Returns the reply of the engine that has taken the turn, if any."""
         others = self._context.paths.other_engines()
         fields = {
             key: value[-_LONGEST_TEXT:] for key, value in asdict(report).items() if isinstance(value, str)
         }
-        request = encode({"request": "offer_turn", "folder": folder, **fields})
-        return next(filter(None, await asyncio.gather(*(_offer(paths, request) for paths in others))), None)
-
-
-async def _offer(paths: EnginePaths, request: bytes) -> TurnReply | None:
-    """Offers the turn to another engine, and returns its reply if that has taken it."""
-    try:
-        paths.check_runtime()
-        async with asyncio.timeout(_OFFER_SECONDS):
-            reader, writer = await asyncio.open_unix_connection(paths.socket)
-            try:
-                writer.write(request)
-                reply: TurnReply = json.loads(await reader.readline())
-                return reply if reply.get("accepted") is True else None
-            finally:
-                writer.close()
-    except (OSError, ValueError):
-        return None
+        request = {"request": "offer_turn", "folder": folder, **fields}
+        replies = await asyncio.gather(
+            *(ask_other_engine(paths, request, _OFFER_SECONDS) for paths in others)
+        )
+        return next((reply for reply in replies if reply.get("accepted") is True), None)
 
 
 def _may_be_from(pane: WatchedPane, report: TurnReport, folder: str) -> bool:

@@ -9,14 +9,14 @@ from agentwire_tui.base.errors import OutcomeUnknown, Refused
 from agentwire_tui.base.tasks import TaskSet
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.features.chat.channel_set import ChannelSet
-from agentwire_tui.features.chat.inbound.requests import answer_request, unknown_outcome
+from agentwire_tui.features.chat.inbound.receipts import unknown_outcome
 from agentwire_tui.features.chat.inbound.routing import CLOCK_SLACK_SECONDS, TAG
 from agentwire_tui.features.chat.message import ChatAddress, ChatButton, ChatMessage, IncomingText
 from agentwire_tui.features.chat.outbound.posted_prompts import PROMPT_KEY_PREFIX, PostedPrompt, PostedPrompts
 from agentwire_tui.features.chat.outbox import OutboxItem, SendPriority
 from agentwire_tui.features.chat.prompt_text import answer_in_words, choices_in, is_numbers, why_not_from_chat
 from agentwire_tui.features.chat.sent_messages import SentMessage
-from agentwire_tui.features.pane_directory import PaneDirectory
+from agentwire_tui.features.pane_directory import PaneDirectory, answer_request
 from agentwire_tui.protocol.events import Prompt
 from agentwire_tui.protocol.panes import RevealOptions
 from agentwire_tui.protocol.rules import DecidePlan, Decision

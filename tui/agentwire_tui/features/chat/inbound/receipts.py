@@ -5,6 +5,7 @@ import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
+from agentwire_tui.base.errors import OutcomeUnknown
 from agentwire_tui.base.tasks import TaskSet
 from agentwire_tui.delivery.message import FINISHED
 from agentwire_tui.engine.context import EngineContext
@@ -163,3 +164,7 @@ def _status_text(delivery: Delivery, receipt: PendingReceipt) -> str:
     words = "Delivered to" if status == "delivered" else f"{status.capitalize()} for"
     text = f"{words} [{receipt.pane.label if receipt.pane else delivery['label']}]"
     return f"{text}: {reason}" if reason else text
+
+
+def unknown_outcome(doubt: OutcomeUnknown) -> str:
+    return f"Unknown: {doubt}. It is not sent again."

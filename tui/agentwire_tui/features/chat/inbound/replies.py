@@ -13,8 +13,12 @@ from agentwire_tui.base.errors import OutcomeUnknown, Refused
 from agentwire_tui.delivery.message import LONGEST_TEXT_BYTES, MessageRejected, checked_text
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.prompt_events import redacted_prompt
-from agentwire_tui.features.chat.inbound.receipts import PendingReceipt, PostFunction, Receipts
-from agentwire_tui.features.chat.inbound.requests import answer_request, unknown_outcome
+from agentwire_tui.features.chat.inbound.receipts import (
+    PendingReceipt,
+    PostFunction,
+    Receipts,
+    unknown_outcome,
+)
 from agentwire_tui.features.chat.inbound.routing import (
     CLOCK_SLACK_SECONDS,
     TOO_OLD,
@@ -27,7 +31,7 @@ from agentwire_tui.features.chat.inbound.routing import (
 from agentwire_tui.features.chat.inbound.routing_history import RoutingHistory
 from agentwire_tui.features.chat.message import IncomingText, PaneRef
 from agentwire_tui.features.chat.prompt_text import answer_in_words, choices_in, is_numbers, why_not_from_chat
-from agentwire_tui.features.pane_directory import KnownPane, PaneDirectory
+from agentwire_tui.features.pane_directory import KnownPane, PaneDirectory, answer_request
 from agentwire_tui.features.turns.model_runner import ModelRunner
 from agentwire_tui.protocol.panes import ListPanes
 from agentwire_tui.protocol.queue import ForecastDelivery, SendMessage

@@ -15,12 +15,11 @@ from agentwire_tui.features.hosts.far.linked_hub import LinkedHub
 from agentwire_tui.protocol.link_lead import LeadReply, SayGoodbye, TakeLead, Tenure
 from agentwire_tui.protocol.router import Router
 from agentwire_tui.protocol.server import Peer
-from agentwire_tui.store.tables import StoreTables
+from agentwire_tui.store.kept_rows import KeptRows
 from agentwire_tui.text.controls import one_line
 
 KEPT_SECONDS = 14 * 24 * 3600
 MOST_HUBS = 16
-_KEY_PREFIX = "known_hub/"
 _STORED = ("id", "name", "host_name", "tenure", "is_stopped", "last_linked", "data")
 _CHECK_SECONDS = 3600.0
 _LONGEST_NAME = 100
@@ -50,6 +49,7 @@ class KnownHubs(Feature):
     def __init__(self, context: EngineContext, hubs: Hubs) -> None:
         super().__init__(context)
         self._hubs = hubs
+        self._rows = KeptRows(context.store, "known_hub/")
         self.by_id: dict[str, KnownHub] = {}
         on_fault = context.faults.handler_for("following a hub")
         self.changed: Topic[[KnownHub]] = Topic(on_fault)  # it has linked, unlinked or stopped
@@ -79,7 +79,7 @@ class KnownHubs(Feature):
         """Stores the hub with the next commit. Call it after replacing a value in its `data`."""
         if hub.tenure != "link" and self.by_id.get(hub.id) is hub:
             fields = {name: getattr(hub, name) for name in _STORED} | {"data": dict(hub.data)}
-            self.context.store.keep_soon(_KEY_PREFIX + hub.id, fields)
+            self._rows.save_soon(hub.id, fields)
 
     def add_requests(self, router: Router) -> None:
         router.add_with_peer(TakeLead, self._take_lead)
@@ -87,8 +87,7 @@ class KnownHubs(Feature):
 
     async def start(self) -> None:
         """Loads the hubs. Parts that start later find them here."""
-        nothing: list[Any] = []
-        for stored in await self.context.store.ask(_read_hubs, nothing):
+        for stored in (await self._rows.load()).values():
             self.by_id[stored["id"]] = KnownHub(**{name: stored[name] for name in _STORED})
         if self.by_id:
             self._check_ages()
@@ -148,7 +147,7 @@ class KnownHubs(Feature):
     def _forget(self, hub: KnownHub) -> None:
         del self.by_id[hub.id]
         hub.link = None
-        self.context.store.keep_soon(_KEY_PREFIX + hub.id, None)
+        self._rows.save_soon(hub.id, None)
         self.forgotten.publish(hub)
         self.context.lifetime.work_changed.publish()
 
@@ -162,7 +161,3 @@ class KnownHubs(Feature):
         self._is_checking = bool(self.by_id)
         if self._is_checking:
             asyncio.get_running_loop().call_later(_CHECK_SECONDS, self._check_ages)
-
-
-def _read_hubs(tables: StoreTables) -> list[Any]:
-    return [tables.journal.kept(key) for key in tables.journal.keys(_KEY_PREFIX)]

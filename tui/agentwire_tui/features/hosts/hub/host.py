@@ -1,6 +1,7 @@
 """One host as the hub sees it: its health, and the requests that can be made of it."""
 
 import asyncio
+import contextlib
 import itertools
 import time
 from math import inf
@@ -128,6 +129,11 @@ class Host:
         forwarded: Forwarded = await self.call(forward)
         return self.read_reply(request, forwarded["reply"])
 
+    async def forward_if_possible(self, request: Request[Any], peer: Peer) -> None:
+        """Forwards a request whose refusal is of no interest, as the end of a link has the same effect."""
+        with contextlib.suppress(Refused):
+            await self.forward(request, peer)
+
     async def call(self, request: Request[ReplyT]) -> ReplyT:
         """Sends one of the link's own requests, which may come before the host is up."""
         if self.link is None:
@@ -139,10 +145,8 @@ class Host:
     async def drop_client(self, peer: Peer) -> None:
         """Has the host drop what it has kept for a client, such as a preview or a search."""
         if (number := self.clients.pop(peer, None)) is not None:
-            try:
+            with contextlib.suppress(Refused):  # the end of the link drops all its clients
                 await self.call(ClientLeft(client=number))
-            except Refused:
-                return  # the end of the link drops all its clients
 
     def _check_capability(self, request: Request[Any]) -> None:
         if request.wire_name not in self.capabilities:

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import os
 import secrets
 import time
 from collections.abc import Awaitable, Callable, Iterable, Iterator
@@ -17,9 +16,10 @@ from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.feature import Feature
 from agentwire_tui.engine.panes.targets import answers_to
 from agentwire_tui.features.hosts.hub.host import Host, Lacking
-from agentwire_tui.features.hosts.hub.lead_lock import server_key
 from agentwire_tui.features.hosts.hub.link.connection import HostConnection, HubSide
 from agentwire_tui.features.hosts.hub.link.incoming import BadMessage, declared_fields
+from agentwire_tui.features.hosts.identity import server_key
+from agentwire_tui.features.hosts.ssh.command import with_our_home
 from agentwire_tui.protocol.events import Event
 from agentwire_tui.protocol.host_names import THIS_HOST, split_host
 from agentwire_tui.protocol.hosts import HostsReply, ListHosts
@@ -205,7 +205,7 @@ class Hosts(Feature):
 
     def _is_own(self, host: HostSettings) -> bool:
         if not host.ssh:
-            socket = find_tmux_socket(host.socket_name, host.socket and os.path.expanduser(host.socket))  # noqa: PTH111
+            socket = find_tmux_socket(host.socket_name, host.socket and with_our_home(host.socket))
             with contextlib.suppress(OSError, RuntimeError, ValueError):
                 if socket.resolve() == self.context.paths.tmux_socket:
                     return True

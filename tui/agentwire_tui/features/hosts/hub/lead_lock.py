@@ -1,42 +1,12 @@
-"""The files that all engines of this user and machine share: the hub's id, and a lock for each host."""
+"""Locks a file for each host, so that only one engine of this user and machine acts for it."""
 
 import contextlib
 import fcntl
-import getpass
-import hashlib
-import json
 import os
-import socket
 from pathlib import Path
 
-from agentwire_tui.base.paths import make_private_folder, state_root
 from agentwire_tui.config.hosts import HostSettings
-
-_ID_LENGTH = 32
-
-
-def hub_id() -> str:
-    """Returns the id by which hosts know this hub. It is random, since a laptop's name can change."""
-    with os.fdopen(os.open(_folder() / "hub-id", os.O_RDWR | os.O_CREAT, 0o600), "r+b") as file:
-        fcntl.flock(file, fcntl.LOCK_EX)
-        if len(id := file.read(_ID_LENGTH)) != _ID_LENGTH or not id.isalnum():
-            file.seek(0)
-            file.write(id := os.urandom(_ID_LENGTH // 2).hex().encode())
-        return id.decode()
-
-
-def hub_name() -> str:
-    try:
-        user = getpass.getuser()
-    except (KeyError, OSError):  # a container may have no name for its user
-        user = str(os.getuid())
-    return f"{user}@{socket.gethostname()}"
-
-
-def server_key(settings: HostSettings) -> str:
-    """Returns a name for the tmux server that these settings lead to."""
-    address = json.dumps([settings.ssh, settings.socket, settings.socket_name])
-    return hashlib.sha256(address.encode()).hexdigest()[:16]
+from agentwire_tui.features.hosts.identity import hosts_folder, server_key
 
 
 class LeadLock:
@@ -48,7 +18,7 @@ class LeadLock:
 
     @property
     def _path(self) -> Path:
-        return _folder() / f"{self.key}.lock"
+        return hosts_folder() / f"{self.key}.lock"
 
     def take(self) -> bool:
         """Returns whether this engine holds the lock now. It never waits."""
@@ -76,8 +46,3 @@ class LeadLock:
             if self.take():
                 self._path.unlink()
         self.release()
-
-
-def _folder() -> Path:
-    make_private_folder(folder := state_root() / "hosts")
-    return folder

@@ -10,7 +10,8 @@ from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.feature import Feature
 from agentwire_tui.features.hosts.hub.host import Host, Lacking
 from agentwire_tui.features.hosts.hub.hosts import Hosts
-from agentwire_tui.features.hosts.hub.lead_lock import LeadLock, hub_id, hub_name, server_key
+from agentwire_tui.features.hosts.hub.lead_lock import LeadLock
+from agentwire_tui.features.hosts.identity import hub_id, hub_name, server_key
 from agentwire_tui.protocol.control import Subscribe
 from agentwire_tui.protocol.link_lead import Farewell, SayGoodbye, TakeLead, Tenure
 from agentwire_tui.protocol.router import Router

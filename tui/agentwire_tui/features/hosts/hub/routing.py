@@ -1,6 +1,5 @@
 """Passes each request that names a far pane to its host, and adds the far panes to the lists."""
 
-from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import Any
 
@@ -8,7 +7,7 @@ from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.feature import Feature
 from agentwire_tui.features.hosts.hub.host import Host
 from agentwire_tui.features.hosts.hub.hosts import Hosts
-from agentwire_tui.features.hosts.hub.targets import locate, with_hints
+from agentwire_tui.features.hosts.hub.targets import Next, by_target
 from agentwire_tui.protocol import panes, review, scripting
 from agentwire_tui.protocol.control import Subscribe
 from agentwire_tui.protocol.events import Preview
@@ -17,8 +16,6 @@ from agentwire_tui.protocol.panes import ListPanes, ListPrompts, PanesReply, Pro
 from agentwire_tui.protocol.request import Request
 from agentwire_tui.protocol.router import Router
 from agentwire_tui.protocol.server import Peer
-
-Next = Callable[[Any], Awaitable[Any]]
 
 FIRST_ATTEMPT_SECONDS = 5.0
 # These need nothing but the host's name taken off their `target`.
@@ -44,7 +41,7 @@ class Routing(Feature):
 
     def add_requests(self, router: Router) -> None:
         for kind in _BY_TARGET:
-            router.wrap(kind, self._by_target)
+            router.wrap(kind, by_target(self._hosts))
         router.wrap(panes.GetHitContext, partial(self.by_id, "recording"))
         router.wrap(Subscribe, self._subscribe)
         router.wrap(ListPanes, self._list_panes)
@@ -54,16 +51,6 @@ class Routing(Feature):
         """Carries out a request on the host that owns the id in one of its fields."""
         host, id = self._hosts.owner_of(getattr(request, field) or "")
         return await (host.forward(request.replace(**{field: id}), peer) if host else near(request))
-
-    async def _by_target(self, request: Any, peer: Peer, near: Next) -> Any:
-        if request.target is None:
-            return await near(request)
-        host, target = await locate(self._hosts, request.target)
-        request = request.replace(target=target)
-        if host:
-            return await host.forward(request, peer)
-        async with with_hints(self._hosts, peer):
-            return await near(request)
 
     async def _subscribe(self, request: Subscribe, peer: Peer, near: Next) -> None:
         self._hosts.connect()

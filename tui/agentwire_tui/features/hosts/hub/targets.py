@@ -2,9 +2,10 @@
 
 import contextlib
 import difflib
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from itertools import groupby
 from operator import itemgetter
+from typing import Any
 
 from agentwire_tui.base.errors import Refused
 from agentwire_tui.engine.panes.targets import NoSuchPane
@@ -14,6 +15,7 @@ from agentwire_tui.protocol.events import Pane
 from agentwire_tui.protocol.host_names import THIS_HOST, on_host, split_host
 from agentwire_tui.protocol.server import Peer
 
+Next = Callable[[Any], Awaitable[Any]]  # the near handler, as `Router.wrap` passes it
 MOST_TARGETS = 200
 _HINT_SECONDS = 3.0  # for the hosts' first attempts, in an engine that has only just started
 
@@ -26,6 +28,25 @@ async def locate(hosts: Hosts, target: str) -> tuple[Host | None, str]:
         context.lifetime.start_watching()
         await context.panes.refresh()
     return hosts.find(target)
+
+
+def by_target(
+    hosts: Hosts, carry_out: Callable[[Host, Any, Peer], Awaitable[Any]] = Host.forward
+) -> Callable[[Any, Peer, Next], Awaitable[Any]]:
+    """Returns a wrapper that has `carry_out` take the requests whose `target` is far, less its `@HOST`."""
+
+    async def route(request: Any, peer: Peer, near: Next) -> Any:
+        if request.target is None:
+            return await near(request)
+        host, target = await locate(hosts, request.target)
+        request = request.replace(target=target)
+        if host:
+            peer.expect_slow_reply()
+            return await carry_out(host, request, peer)
+        async with with_hints(hosts, peer):
+            return await near(request)
+
+    return route
 
 
 async def by_host(hosts: Hosts, targets: Sequence[str]) -> list[tuple[Host | None, list[str]]]:
@@ -63,10 +84,10 @@ def _hint(hosts: Hosts, target: str) -> str | None:
     meant = [
         on_host(target, host.name)
         for host in hosts
-        if any(on_host(target, host.name) in _names_of(pane) for pane in host.panes.values())
+        if any(on_host(target, host.name) in names_of(pane) for pane in host.panes.values())
     ]
     return f"no pane here is called {target!r}; did you mean {' or '.join(meant)}?" if meant else None
 
 
-def _names_of(pane: Pane) -> tuple[str, ...]:
+def names_of(pane: Pane) -> tuple[str, ...]:
     return pane["pane"], pane["name"], pane["label"], pane["session"]

@@ -68,7 +68,7 @@ def product_command(host: HostSettings, words: Sequence[str], shared: bool = Fal
 
 def local_command(words: Sequence[str]) -> HostCommand:
     """Returns a command for another tmux server of this machine, which must not take our pane for its own."""
-    arguments = list(map(_with_our_home, words))
+    arguments = list(map(with_our_home, words))
     environment = {name: value for name, value in os.environ.items() if name not in ("TMUX", "TMUX_PANE")}
     return HostCommand(arguments, arguments[0], environment)
 
@@ -91,7 +91,7 @@ def ssh_command(host: HostSettings, line: str, *, shared: bool = False, may_ask:
     arguments = [
         "ssh" if may_ask else _SSH_WITH_JUMP_OPTIONS,
         *(f"-o{option}" for option in first),
-        *map(_with_our_home, listed),
+        *map(with_our_home, listed),
         *(f"-o{option}" for option in last),
         *("--", destination, line),
     ]
@@ -100,5 +100,5 @@ def ssh_command(host: HostSettings, line: str, *, shared: bool = False, may_ask:
     return HostCommand(arguments, "ssh", {**os.environ, **no_askpass})
 
 
-def _with_our_home(word: str) -> str:
+def with_our_home(word: str) -> str:
     return os.path.expanduser(word) if word.startswith("~/") else word  # noqa: PTH111 (Path drops a last `/`)

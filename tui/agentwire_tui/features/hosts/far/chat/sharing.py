@@ -17,8 +17,8 @@ from agentwire_tui.features.chat.sent_messages import SentMessage
 from agentwire_tui.features.hosts.far.hubs import Hubs
 from agentwire_tui.features.hosts.far.known_hubs import KEPT_SECONDS, MOST_HUBS, KnownHub, KnownHubs
 from agentwire_tui.features.hosts.far.linked_hub import LinkedHub
-from agentwire_tui.features.hosts.hub.chat.sharing import ClaimSender, engine_id
-from agentwire_tui.features.hosts.hub.lead_lock import hub_id
+from agentwire_tui.features.hosts.hub.chat.sharing import ClaimSender
+from agentwire_tui.features.hosts.identity import engine_id, hub_id
 from agentwire_tui.features.sharing import Sharing
 from agentwire_tui.protocol.link_chat import MOST_HANDED_MESSAGES, ClaimReply, ClaimShared, HandedMessage
 from agentwire_tui.protocol.router import Router

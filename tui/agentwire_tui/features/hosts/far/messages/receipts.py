@@ -1,16 +1,17 @@
 """Remembers which messages the hubs have handed over, long after the queue has dropped them."""
 
 import time
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from agentwire_tui.delivery.message import FINISHED
 from agentwire_tui.protocol.events import Delivery, DeliveryStatus
 from agentwire_tui.protocol.link_messages import Fate
+from agentwire_tui.store.kept_rows import KeptRows
 from agentwire_tui.store.store import Store
-from agentwire_tui.store.tables import StoreTables
+from agentwire_tui.store.stored_log import StoredLog
 
 MOST_RECEIPTS = 5000
-_PREFIX, _SINCE_KEY = "message_receipt/", "message_receipts_since"
+_SINCE_KEY = "message_receipts_since"
 FORGOTTEN = Fate(status="unconfirmed", reason="its host no longer knows what became of it; look at the pane")
 
 
@@ -29,13 +30,12 @@ class Receipts:
     """
 
     def __init__(self, store: Store) -> None:
-        self._store = store
+        self._store, self._rows = store, KeptRows(store, "message_receipt/")
         self._by_id: dict[str, _Receipt] = {}  # the oldest first
         self._since: float | None = None  # no message that came after this time lacks its receipt
 
     async def load(self) -> None:
-        nothing: tuple[float | None, dict[str, Any]] = None, {}
-        self._since, rows = await self._store.ask(_read, nothing)
+        self._since, rows = await StoredLog(self._store).kept(_SINCE_KEY), await self._rows.load()
         self._by_id = {id: _Receipt(*row) for id, row in sorted(rows.items(), key=lambda item: item[1][0])}
 
     def begin(self) -> None:
@@ -49,7 +49,7 @@ class Receipts:
         while len(self._by_id) > MOST_RECEIPTS:
             oldest = next(iter(self._by_id))
             self._set_since(max(self._since or 0, self._by_id.pop(oldest).time))
-            self._store.keep_soon(_PREFIX + oldest, None)
+            self._rows.save_soon(oldest, None)
 
     def follow(self, delivery: Delivery) -> None:
         if receipt := self._by_id.get(delivery["id"]):
@@ -70,14 +70,8 @@ class Receipts:
 
     def _put(self, id: str, receipt: _Receipt) -> None:
         self._by_id[id] = receipt
-        self._store.keep_soon(_PREFIX + id, list(receipt))
+        self._rows.save_soon(id, list(receipt))
 
     def _set_since(self, since: float) -> None:
         self._since = since
         self._store.keep_soon(_SINCE_KEY, since)
-
-
-def _read(tables: StoreTables) -> tuple[float | None, dict[str, Any]]:
-    journal = tables.journal
-    rows = {key.removeprefix(_PREFIX): journal.kept(key) for key in journal.keys(_PREFIX)}
-    return journal.kept(_SINCE_KEY), rows

@@ -1,4 +1,4 @@
-"""Puts each hit, turn, feed entry and keystroke of this engine into the outbox of each hub."""
+"""Puts each hit, turn, feed entry and keystroke of this engine into the queue of each hub."""
 
 import asyncio
 import math
@@ -14,8 +14,8 @@ from agentwire_tui.features.hosts.far.hubs import Hubs
 from agentwire_tui.features.hosts.far.known_hubs import KnownHub, KnownHubs
 from agentwire_tui.features.hosts.far.linked_hub import LinkedHub
 from agentwire_tui.features.hosts.far.reports.attention import AttentionLeftToHubs
-from agentwire_tui.features.hosts.far.reports.outbox import KeptReport, Outbox
-from agentwire_tui.features.hosts.far.reports.stored_outbox import StoredOutbox
+from agentwire_tui.features.hosts.far.reports.report_queue import KeptReport, ReportQueue
+from agentwire_tui.features.hosts.far.reports.stored_queue import StoredQueue
 from agentwire_tui.protocol.events import Event, Hit, Warned
 from agentwire_tui.protocol.host_names import split_host
 from agentwire_tui.protocol.link import LONGEST_LINK_MESSAGE
@@ -38,7 +38,7 @@ class _Follower(NamedTuple):
     """A link that does not lead. What it misses while it is down is not kept."""
 
     hub: str
-    outbox: Outbox
+    queue: ReportQueue
 
 
 class ReportSender(Feature):
@@ -49,10 +49,10 @@ class ReportSender(Feature):
     ) -> None:
         super().__init__(context)
         self._hubs, self._known_hubs, self._attention = hubs, known_hubs, attention
-        self._outboxes: dict[str, StoredOutbox] = {}  # by hub
+        self._queues: dict[str, StoredQueue] = {}  # by hub
         self._leaders: dict[str, LinkedHub | None] = {}
         self._followers: dict[Peer, _Follower] = {}
-        self._dropping_since: dict[Outbox, float] = {}
+        self._dropping_since: dict[ReportQueue, float] = {}
         self._run, self._last_number = os.urandom(6).hex(), 0
         known_hubs.changed.subscribe(self._on_hub_changed)
         known_hubs.forgotten.subscribe(self._on_hub_forgotten)
@@ -67,81 +67,81 @@ class ReportSender(Feature):
 
     async def start(self) -> None:
         for hub in self._known_hubs:
-            await self._outbox_of(hub).load()
-        self._last_number = max((kept.number for box in self._outboxes.values() for kept in box), default=0)
+            await self._queue_of(hub).load()
+        self._last_number = max((kept.number for queue in self._queues.values() for kept in queue), default=0)
         for hub in self._known_hubs:
-            if self._outboxes[hub.id].was_killed:
-                self._warn(self._outboxes[hub.id], _KILLED)
+            if self._queues[hub.id].was_killed:
+                self._warn(self._queues[hub.id], _KILLED)
             self._on_hub_changed(hub)
 
     async def forget(self, recordings: Sequence[str] | None) -> None:
         for follower in self._followers.values():
-            follower.outbox.erase(recordings)
-        await asyncio.gather(*(outbox.erase_stored(recordings) for outbox in self._outboxes.values()))
+            follower.queue.erase(recordings)
+        await asyncio.gather(*(queue.erase_stored(recordings) for queue in self._queues.values()))
 
     async def close(self) -> None:
-        await asyncio.gather(*(outbox.close() for outbox in self._outboxes.values()))
+        await asyncio.gather(*(queue.close() for queue in self._queues.values()))
 
     async def _follow_reports(self, request: FollowReports, peer: Peer) -> FollowReply:
         link = self._hubs.hub_of(peer)
         self._detach(link.peer)
-        outbox: Outbox
+        queue: ReportQueue
         if self._leaders.get(request.hub) is link:
-            outbox = self._outboxes[request.hub]
+            queue = self._queues[request.hub]
         else:
-            outbox = Outbox()
-            self._followers[link.peer] = _Follower(request.hub, outbox)
-        self._warn_of_drops(outbox, is_due=True)
-        waiting = len(outbox.waiting)
-        outbox.attach(link.peer, request.stream)
+            queue = ReportQueue()
+            self._followers[link.peer] = _Follower(request.hub, queue)
+        self._warn_of_drops(queue, is_due=True)
+        waiting = len(queue.waiting)
+        queue.attach(link.peer, request.stream)
         return {"waiting": waiting}
 
     async def _acknowledge(self, request: AcknowledgeReports, peer: Peer) -> None:
-        for _, outbox in self._all():
-            if outbox.peer is self._hubs.hub_of(peer).peer:
-                outbox.acknowledge(request)
-                self._warn_of_drops(outbox, is_due=not outbox.waiting)
+        for _, queue in self._all():
+            if queue.peer is self._hubs.hub_of(peer).peer:
+                queue.acknowledge(request)
+                self._warn_of_drops(queue, is_due=not queue.waiting)
 
-    def _all(self) -> list[tuple[str, Outbox]]:
-        return [*self._outboxes.items(), *self._followers.values()]
+    def _all(self) -> list[tuple[str, ReportQueue]]:
+        return [*self._queues.items(), *self._followers.values()]
 
-    def _outbox_of(self, hub: KnownHub) -> StoredOutbox:
-        if hub.id not in self._outboxes:
-            self._outboxes[hub.id] = StoredOutbox(hub.id, self.context.store, self.context.tasks)
-        return self._outboxes[hub.id]
+    def _queue_of(self, hub: KnownHub) -> StoredQueue:
+        if hub.id not in self._queues:
+            self._queues[hub.id] = StoredQueue(hub.id, self.context.store, self.context.tasks)
+        return self._queues[hub.id]
 
     def _on_hub_changed(self, hub: KnownHub) -> None:
-        outbox = self._outbox_of(hub)
+        queue = self._queue_of(hub)
         if hub.tenure != "link":
-            outbox.start_storing()
+            queue.start_storing()
         if hub.link is None:
-            outbox.late_until = math.inf
+            queue.late_until = math.inf
         elif hub.link is not self._leaders.get(hub.id):
-            outbox.detach()
-            outbox.late_until = self._last_number
+            queue.detach()
+            queue.late_until = self._last_number
         self._leaders[hub.id] = hub.link
 
     def _on_hub_forgotten(self, hub: KnownHub) -> None:
         self._leaders.pop(hub.id, None)
-        if outbox := self._outboxes.pop(hub.id, None):
-            self._dropping_since.pop(outbox, None)
-            self.context.tasks.spawn(outbox.delete())
+        if queue := self._queues.pop(hub.id, None):
+            self._dropping_since.pop(queue, None)
+            self.context.tasks.spawn(queue.delete())
 
     def _detach(self, peer: Peer) -> None:
         if follower := self._followers.pop(peer, None):
-            self._dropping_since.pop(follower.outbox, None)
-        for outbox in self._outboxes.values():
-            if outbox.peer is peer:
-                outbox.detach()
+            self._dropping_since.pop(follower.queue, None)
+        for queue in self._queues.values():
+            if queue.peer is peer:
+                queue.detach()
 
     def _on_hit(self, hit: Hit, may_store: bool) -> None:
-        if self._outboxes or self._followers:
+        if self._queues or self._followers:
             pane = self.context.panes.by_id.get(hit["pane"])
             extra = {"found_at_start": True} if pane and pane.output.catching_up else {}
             self._report(hit, hit["recording"], may_store, extra)
 
     def _on_event(self, event: Event) -> None:
-        if not (self._outboxes or self._followers):
+        if not (self._queues or self._followers):
             return
         if event["type"] == "forgot":
             ours = event["recordings"] and [name for name in event["recordings"] if "@" not in name]
@@ -169,7 +169,7 @@ class ReportSender(Feature):
 
     def _report(self, event: Any, recording: str, may_store: bool, extra: Mapping[str, object]) -> None:
         fields = {**self._new_fields(recording, may_store), **extra}
-        for hub, outbox in self._all():
+        for hub, queue in self._all():
             shown = event
             for adapt in self._known_hubs.report_filters if event["type"] != "forgot" else ():
                 shown = shown and adapt(hub, shown)
@@ -177,7 +177,7 @@ class ReportSender(Feature):
                 report = KeptReport.of({**fields, "event": shown})
                 if len(report.line) > LONGEST_LINK_MESSAGE // 2 and report.kind == "hit":
                     report = KeptReport.of({**fields, "event": clipped(shown)})
-                outbox.add(report)
+                queue.add(report)
 
     def _new_fields(self, recording: str, may_store: bool) -> dict[str, object]:
         self._last_number += 1
@@ -189,17 +189,17 @@ class ReportSender(Feature):
             "may_store": may_store,
         }
 
-    def _warn_of_drops(self, outbox: Outbox, is_due: bool) -> None:
-        if not outbox.dropped:
+    def _warn_of_drops(self, queue: ReportQueue, is_due: bool) -> None:
+        if not queue.dropped:
             return
-        since = self._dropping_since.setdefault(outbox, time.monotonic())
+        since = self._dropping_since.setdefault(queue, time.monotonic())
         if is_due or time.monotonic() - since > _ENDLESS_FLOOD_SECONDS:
-            count, outbox.dropped = outbox.dropped, 0
-            del self._dropping_since[outbox]
+            count, queue.dropped = queue.dropped, 0
+            del self._dropping_since[queue]
             self._warn(
-                outbox, f"{count} of its hits and other reports could not be kept, and are missing here"
+                queue, f"{count} of its hits and other reports could not be kept, and are missing here"
             )
 
-    def _warn(self, outbox: Outbox, message: str) -> None:
+    def _warn(self, queue: ReportQueue, message: str) -> None:
         warning = Warned(type="warning", time=time.time(), message=message, pane=None, trigger=None)
-        outbox.add(KeptReport.of({**self._new_fields("", may_store=True), "event": warning}))
+        queue.add(KeptReport.of({**self._new_fields("", may_store=True), "event": warning}))

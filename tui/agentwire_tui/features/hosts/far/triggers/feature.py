@@ -26,7 +26,7 @@ from agentwire_tui.features.hosts.far.triggers.combining import (
 )
 from agentwire_tui.features.hosts.far.triggers.hub_state import HubState
 from agentwire_tui.features.hosts.far.triggers.received import read_triggers
-from agentwire_tui.features.hosts.trigger_digests import Version, trigger_digests
+from agentwire_tui.features.hosts.trigger_digests import OwnDigests
 from agentwire_tui.protocol.host_names import THIS_HOST, split_host
 from agentwire_tui.protocol.link_triggers import (
     ListOwnTriggers,
@@ -55,7 +55,7 @@ class TriggerReceiver(Feature):
         self._hubs: dict[str, HubTriggers] = {}  # by id
         self._state = HubState(context, automation.dispatcher)
         self._combined: deque[CombinedTriggers] = deque(maxlen=_EARLIER_COMBINATIONS)  # the latest first
-        self._digests: tuple[Config, dict[Version, str]] | None = None
+        self._digests = OwnDigests()
         self._parts: dict[Peer, str] = {}
         automation.dispatcher.shared_plan = self._plan
         known_hubs.changed.subscribe(self._on_hub_changed)
@@ -87,7 +87,7 @@ class TriggerReceiver(Feature):
         self._parts.pop(peer, None)
 
     async def _list_own_triggers(self, request: ListOwnTriggers) -> OwnTriggers:
-        digests = self._own_digests().items()
+        digests = self._digests.of(self.config).items()
         return {"triggers": [OwnTrigger(name=name, room=room, digest=each) for (room, name), each in digests]}
 
     async def _take_part(self, request: SendDocument, peer: Peer) -> None:
@@ -142,16 +142,11 @@ class TriggerReceiver(Feature):
         typing = self._automation.dispatcher.typing
         self.context.tasks.spawn(typing.withdraw(names, f"its trigger is from {hub.name}, which has stopped"))
 
-    def _own_digests(self) -> dict[Version, str]:
-        if self._digests is None or self._digests[0] is not self.config:
-            self._digests = self.config, trigger_digests(self.config)
-        return self._digests[1]
-
     def _current(self, anew: bool = False) -> CombinedTriggers:
         own = self.context.active_config.own_triggers
         if anew or not self._combined or self._combined[0].own is not own:
             hubs = [source for _, source in sorted(self._hubs.items())]
-            self._combined.appendleft(CombinedTriggers(self.config, own, self._own_digests(), hubs))
+            self._combined.appendleft(CombinedTriggers(self.config, own, self._digests.of(self.config), hubs))
         return self._combined[0]
 
     def _apply(self) -> None:

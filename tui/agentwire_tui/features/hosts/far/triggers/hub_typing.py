@@ -21,6 +21,7 @@ from agentwire_tui.protocol.link_triggers import (
 )
 from agentwire_tui.protocol.router import Router
 from agentwire_tui.protocol.server import Peer
+from agentwire_tui.store.stored_log import StoredLog
 from agentwire_tui.text.controls import one_line
 from agentwire_tui.triggers.model import Match, Trigger
 from agentwire_tui.triggers.templates import MatchOrigin
@@ -48,7 +49,7 @@ class HubTyping(Feature):
         router.wrap(SetTyping, self._set_typing)
 
     async def start(self) -> None:
-        stored = await self.context.store.ask(lambda tables: tables.journal.kept(_HOLDS_KEY), None) or {}
+        stored = await StoredLog(self.context.store).kept(_HOLDS_KEY) or {}
         self._holds = {engine: (name, mode) for engine, (name, mode) in stored.items()}
         self._gate.hub_modes = list(self._holds.values())
         self._gate.review()
@@ -80,9 +81,7 @@ class HubTyping(Feature):
             self._holds, self._gate.hub_modes = holds, list(holds.values())
             self._gate.review()
             self.context.store.keep_soon(_HOLDS_KEY, holds or None)  # which is retried on a full disk
-            await self.context.store.ask(
-                lambda tables: tables.journal.keep({_HOLDS_KEY: holds or None}), False
-            )
+            await StoredLog(self.context.store).keep({_HOLDS_KEY: holds or None})
 
     async def _type_for_trigger(self, request: TypeForTrigger) -> TypedForTrigger:
         if not 0 <= request.delay <= _LONGEST_DELAY:

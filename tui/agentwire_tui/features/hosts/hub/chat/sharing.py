@@ -12,18 +12,13 @@ from agentwire_tui.features.chat.message import ChatAddress, PaneRef
 from agentwire_tui.features.chat.sent_messages import SentMessage
 from agentwire_tui.features.hosts.hub.host import Host
 from agentwire_tui.features.hosts.hub.hosts import Hosts
-from agentwire_tui.features.hosts.hub.lead_lock import hub_id, hub_name
 from agentwire_tui.features.hosts.hub.leading import Leading
+from agentwire_tui.features.hosts.identity import engine_id, hub_id, hub_name
 from agentwire_tui.features.sharing import Sharing
 from agentwire_tui.protocol.host_names import on_host
 from agentwire_tui.protocol.link_chat import MOST_HANDED_MESSAGES, ClaimShared, HandedMessage
 
 _LONGEST_FIELD = 1000
-
-
-def engine_id(context: EngineContext) -> str:
-    """Tells this engine from those of other machines and tmux servers. It is the same for each run."""
-    return f"{hub_id()}/{context.paths.state.name}"
 
 
 class ClaimSender(Feature):

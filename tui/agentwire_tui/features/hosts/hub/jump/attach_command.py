@@ -1,6 +1,5 @@
 """Builds the command that attaches to a host's tmux server. Only a number in it comes from the host."""
 
-import os
 import secrets
 import shlex
 from collections.abc import Sequence
@@ -8,6 +7,7 @@ from typing import NamedTuple
 
 from agentwire_tui.base.far_shell import far_command_line, sh_command
 from agentwire_tui.config.hosts import HostSettings
+from agentwire_tui.features.hosts.ssh.command import with_our_home
 from agentwire_tui.protocol.jump import WINDOW_VARIABLE
 
 _MARK = "agentwire-window"
@@ -35,7 +35,7 @@ def window_command(host: str, settings: HostSettings, session: int, is_shared: b
     if settings.ssh:
         command = _ssh(settings, far_command_line(words), "-oRemoteCommand=none")
     else:
-        command = sh_command(_with_our_home(words), 'exec "$@"')
+        command = sh_command(list(map(with_our_home, words)), 'exec "$@"')
     return ["/bin/sh", "-c", _SCRIPT, f"{_MARK} {host} {id}", *command]
 
 
@@ -48,7 +48,7 @@ def mark_in(arguments: Sequence[str]) -> WindowMark | None:
 def typed_command(settings: HostSettings, session: int) -> str:
     """Returns a short line that does the same, for the user to type."""
     server = _server(settings) if settings.socket or settings.socket_name else []
-    words = ["tmux", *(server if settings.ssh else _with_our_home(server))]
+    words = ["tmux", *(server if settings.ssh else map(with_our_home, server))]
     quoted = (f"~/{shlex.quote(word[2:])}" if word.startswith("~/") else shlex.quote(word) for word in words)
     line = f"{' '.join(quoted)} attach -t \\${session}"
     return shlex.join(_ssh(settings, line)) if settings.ssh else line
@@ -60,8 +60,4 @@ def _server(settings: HostSettings) -> list[str]:
 
 def _ssh(settings: HostSettings, line: str, *options: str) -> list[str]:
     *listed, destination = settings.ssh
-    return ["ssh", "-t", *options, *_with_our_home(listed), "--", destination, line]
-
-
-def _with_our_home(words: Sequence[str]) -> list[str]:
-    return [os.path.expanduser(word) if word.startswith("~/") else word for word in words]  # noqa: PTH111
+    return ["ssh", "-t", *options, *map(with_our_home, listed), "--", destination, line]

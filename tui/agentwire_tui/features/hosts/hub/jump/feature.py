@@ -11,8 +11,7 @@ from agentwire_tui.features.hosts.hub.hosts import Hosts
 from agentwire_tui.features.hosts.hub.jump.attach_command import typed_command, window_command
 from agentwire_tui.features.hosts.hub.jump.attached_panes import AttachedPanes
 from agentwire_tui.features.hosts.hub.jump.evidence import look_into
-from agentwire_tui.features.hosts.hub.routing import Next
-from agentwire_tui.features.hosts.hub.targets import locate, with_hints
+from agentwire_tui.features.hosts.hub.targets import Next, locate, with_hints
 from agentwire_tui.protocol.host_names import on_host
 from agentwire_tui.protocol.jump import Selected, SelectPane
 from agentwire_tui.protocol.panes import JumpToPane

@@ -22,7 +22,8 @@ from agentwire_tui.features.hosts.hub.lab.search_parts import (
     SearchPart,
 )
 from agentwire_tui.features.hosts.hub.lab.sources import LocatedSource, locate_source, with_far_sources
-from agentwire_tui.features.hosts.hub.routing import Next, Routing
+from agentwire_tui.features.hosts.hub.routing import Routing
+from agentwire_tui.features.hosts.hub.targets import Next
 from agentwire_tui.features.lab.drafts import read_draft
 from agentwire_tui.protocol.automation import ListVariables
 from agentwire_tui.protocol.lab import (

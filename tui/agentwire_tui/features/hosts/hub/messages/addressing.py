@@ -15,8 +15,7 @@ from agentwire_tui.features.hosts.hub.host import Host
 from agentwire_tui.features.hosts.hub.hosts import Hosts
 from agentwire_tui.features.hosts.hub.link.incoming import BadMessage
 from agentwire_tui.features.hosts.hub.link.requests import NotSent, ReplyLost
-from agentwire_tui.features.hosts.hub.routing import Next
-from agentwire_tui.features.hosts.hub.targets import by_host, with_hints
+from agentwire_tui.features.hosts.hub.targets import Next, by_host, with_hints
 from agentwire_tui.protocol.events import Event, Pane
 from agentwire_tui.protocol.host_names import split_host
 from agentwire_tui.protocol.link_messages import AddressMessage, PaneAddressed, PaneNames, Recipient

@@ -7,8 +7,7 @@ from agentwire_tui.features.hosts.hub.host import Host
 from agentwire_tui.features.hosts.hub.hosts import Hosts
 from agentwire_tui.features.hosts.hub.link.requests import NotSent, ReplyLost
 from agentwire_tui.features.hosts.hub.messages.addressing import Addressing
-from agentwire_tui.features.hosts.hub.routing import Next
-from agentwire_tui.features.hosts.hub.targets import locate, with_hints
+from agentwire_tui.features.hosts.hub.targets import by_target
 from agentwire_tui.protocol.events import Prompt
 from agentwire_tui.protocol.host_names import on_host, split_host
 from agentwire_tui.protocol.panes import AnswerPrompt
@@ -22,16 +21,9 @@ class FarAnswers(Feature):
         self._hosts, self._addressing = hosts, addressing
 
     def add_requests(self, router: Router) -> None:
-        router.wrap(AnswerPrompt, self._answer)
+        router.wrap(AnswerPrompt, by_target(self._hosts, self._answer))
 
-    async def _answer(self, request: AnswerPrompt, peer: Peer, near: Next) -> None:
-        host, target = await locate(self._hosts, request.target)
-        request = request.replace(target=target)
-        if host is None:
-            async with with_hints(self._hosts, peer):
-                await near(request)
-            return
-        peer.expect_slow_reply()
+    async def _answer(self, host: Host, request: AnswerPrompt, peer: Peer) -> None:
         if request.serial is None:
             prompt = await self._shown_prompt(host, request)
             pane = split_host(prompt["pane"])[0]

@@ -9,8 +9,7 @@ from agentwire_tui.engine.queues.request_fields import panes_of_draft
 from agentwire_tui.features.hosts.hub.host import Host
 from agentwire_tui.features.hosts.hub.hosts import Hosts
 from agentwire_tui.features.hosts.hub.messages.addressing import Addressing
-from agentwire_tui.features.hosts.hub.routing import Next
-from agentwire_tui.features.hosts.hub.targets import MOST_TARGETS, locate
+from agentwire_tui.features.hosts.hub.targets import MOST_TARGETS, Next, locate
 from agentwire_tui.protocol.queue import Forecast, ForecastDelivery, ForecastReply, SaveDraft
 from agentwire_tui.protocol.router import Router
 from agentwire_tui.protocol.server import Peer

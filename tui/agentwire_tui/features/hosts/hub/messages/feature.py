@@ -17,8 +17,8 @@ from agentwire_tui.features.hosts.hub.messages.hand_over import HandOvers
 from agentwire_tui.features.hosts.hub.messages.host_queues import HostQueues
 from agentwire_tui.features.hosts.hub.messages.outbox import Outbox
 from agentwire_tui.features.hosts.hub.messages.sending import Sender
-from agentwire_tui.features.hosts.hub.routing import FIRST_ATTEMPT_SECONDS, Next
-from agentwire_tui.features.hosts.hub.targets import locate, with_hints
+from agentwire_tui.features.hosts.hub.routing import FIRST_ATTEMPT_SECONDS
+from agentwire_tui.features.hosts.hub.targets import Next, by_target
 from agentwire_tui.protocol.control import GetStatus, StatusReply
 from agentwire_tui.protocol.events import Delivery, Event
 from agentwire_tui.protocol.host_names import split_host
@@ -61,7 +61,7 @@ class FarMessages(Feature):
         return bool(self.outbox.unfinished)
 
     def add_requests(self, router: Router) -> None:
-        router.wrap(SendMessage, self._send)
+        router.wrap(SendMessage, by_target(self._hosts, self._send))
         router.wrap(ListQueue, self._list_queue)
         for kind in _CHANGES:
             router.wrap(kind, self._change)
@@ -141,13 +141,7 @@ class FarMessages(Feature):
         status["queued"] += len(self._unfinished())
         return status
 
-    async def _send(self, request: SendMessage, peer: Peer, near: Next) -> MessageReply:
-        host, target = await locate(self._hosts, request.target)
-        request = request.replace(target=target)
-        if host is None:
-            async with with_hints(self._hosts, peer):
-                return await near(request)  # type: ignore[no-any-return]
-        peer.expect_slow_reply()
+    async def _send(self, host: Host, request: SendMessage, peer: Peer) -> MessageReply:
         return {"delivery": await self._sender.send(host, request)}
 
     async def _list_queue(self, request: ListQueue, peer: Peer, near: Next) -> QueueReply:
@@ -176,7 +170,7 @@ class FarMessages(Feature):
         if queued := self.outbox.table.by_id.get(request.id or ""):
             self._changes.check_is_here(queued)
         if (before := self._editing_on.get(peer)) and (queued or before is not host):
-            self.context.tasks.spawn(_end_edit(before, peer))
+            self.context.tasks.spawn(before.forward_if_possible(HoldForEdit(), peer))
         self.client_left(peer)
         if queued:
             self.outbox.being_edited[peer] = queued
@@ -184,8 +178,3 @@ class FarMessages(Feature):
         if host and not queued:
             self._editing_on[peer] = host
             await host.forward(HoldForEdit(id=id), peer)
-
-
-async def _end_edit(host: Host, peer: Peer) -> None:
-    with contextlib.suppress(Refused):  # the end of the link ends it too
-        await host.forward(HoldForEdit(), peer)

@@ -1,7 +1,6 @@
 """Passes a client's keyboard to a far pane, for as long as one link lasts."""
 
 import asyncio
-import contextlib
 import time
 from dataclasses import dataclass, field
 
@@ -10,8 +9,7 @@ from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.feature import Feature
 from agentwire_tui.features.hosts.hub.host import Host
 from agentwire_tui.features.hosts.hub.hosts import Hosts
-from agentwire_tui.features.hosts.hub.routing import Next
-from agentwire_tui.features.hosts.hub.targets import locate, with_hints
+from agentwire_tui.features.hosts.hub.targets import Next, by_target
 from agentwire_tui.protocol.router import Router
 from agentwire_tui.protocol.server import Peer
 from agentwire_tui.protocol.type_through import StartTypeThrough, StopTypeThrough, TypeThrough
@@ -37,7 +35,7 @@ class FarTypeThrough(Feature):
         hosts.unlinked.subscribe(self._drop)
 
     def add_requests(self, router: Router) -> None:
-        router.wrap(StartTypeThrough, self._start)
+        router.wrap(StartTypeThrough, by_target(self._hosts, self._start))
         router.wrap(TypeThrough, self._type)
         router.wrap(StopTypeThrough, self._stop)
 
@@ -47,13 +45,8 @@ class FarTypeThrough(Feature):
     def _drop(self, gone: Host | Peer) -> None:
         self._keyboards = {key: each for key, each in self._keyboards.items() if gone not in key}
 
-    async def _start(self, request: StartTypeThrough, peer: Peer, near: Next) -> None:
-        host, target = await locate(self._hosts, request.target)
-        if host is None:
-            async with with_hints(self._hosts, peer):
-                await near(request.replace(target=target))
-            return
-        await host.forward(request.replace(target=target), peer)
+    async def _start(self, host: Host, request: StartTypeThrough, peer: Peer) -> None:
+        await host.forward(request, peer)
         self._keyboards[host, peer] = _Keyboard()
 
     async def _type(self, request: TypeThrough, peer: Peer, near: Next) -> None:
@@ -72,7 +65,7 @@ class FarTypeThrough(Feature):
                 await _send_keys(host, request.replace(pane=pane), peer, pressed_at)
             except Refused:
                 keyboard.failed.add(pane)
-                self.context.tasks.spawn(_give_back(host, pane, peer))
+                self.context.tasks.spawn(host.forward_if_possible(StopTypeThrough(pane=pane), peer))
                 raise
 
     async def _stop(self, request: StopTypeThrough, peer: Peer, near: Next) -> None:
@@ -82,7 +75,7 @@ class FarTypeThrough(Feature):
         elif keyboard := self._keyboards.get((host, peer)):
             peer.expect_slow_reply()
             async with keyboard.in_order:
-                await _give_back(host, pane, peer)
+                await host.forward_if_possible(StopTypeThrough(pane=pane), peer)
 
 
 async def _send_keys(host: Host, request: TypeThrough, peer: Peer, pressed_at: float) -> None:
@@ -94,8 +87,3 @@ async def _send_keys(host: Host, request: TypeThrough, peer: Peer, pressed_at: f
         raise OutcomeUnknown(
             f"{host.name} does not answer, so the last keys may not have been typed"
         ) from None
-
-
-async def _give_back(host: Host, pane: str, peer: Peer) -> None:
-    with contextlib.suppress(Refused):  # the end of the link gives it back too
-        await host.forward(StopTypeThrough(pane=pane), peer)

@@ -1,7 +1,6 @@
 """Takes `seen` to a far pane's host. A look while the host is down clears the mark here, and goes later."""
 
 import time
-from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
 from agentwire_tui.base.errors import Refused
@@ -10,7 +9,7 @@ from agentwire_tui.engine.feature import Feature
 from agentwire_tui.features.hosts.hub.host import Host
 from agentwire_tui.features.hosts.hub.hosts import Hosts
 from agentwire_tui.features.hosts.hub.link.requests import NotSent, ReplyLost
-from agentwire_tui.features.hosts.hub.targets import locate
+from agentwire_tui.features.hosts.hub.targets import by_target
 from agentwire_tui.protocol.events import Event, Pane
 from agentwire_tui.protocol.host_names import on_host, split_host
 from agentwire_tui.protocol.link import Forward
@@ -44,7 +43,7 @@ class DoneMarks(Feature):
         context.events.emitted.subscribe(self._on_event)
 
     def add_requests(self, router: Router) -> None:
-        router.wrap(MarkSeen, self._mark_seen)
+        router.wrap(MarkSeen, by_target(self._hosts, self._mark_seen))
 
     def _on_event(self, event: Event) -> None:
         if event["type"] != "pane" or not (host := self._hosts.by_name.get(event.get("host") or "")):
@@ -56,21 +55,15 @@ class DoneMarks(Feature):
             there = host.clock.to_theirs(event["time"]) + _ROUNDING_SECONDS
             self._marks[event["pane"]] = _Mark(min(event["time"], time.time()), there, event["since"])
 
-    async def _mark_seen(
-        self, request: MarkSeen, peer: Peer, near: Callable[[MarkSeen], Awaitable[None]]
-    ) -> None:
-        host, target = await locate(self._hosts, request.target)
-        if host is None:
-            await near(request.replace(target=target))
-            return
-        pane, until = _pane_named(host, on_host(target, host.name)), request.until
+    async def _mark_seen(self, host: Host, request: MarkSeen, peer: Peer) -> None:
+        pane, until = _pane_named(host, on_host(request.target, host.name)), request.until
         mark = self._marks.get(pane["pane"]) if pane else None
         if until is not None:
             until = host.clock.to_theirs(until) + _ROUNDING_SECONDS
             if mark and request.until is not None and request.until >= mark.here:
                 until = max(until, mark.there)
         try:
-            await host.forward(MarkSeen(target=target, until=until), peer)
+            await host.forward(request.replace(until=until), peer)
         except (NotSent, ReplyLost):
             if pane is None:
                 raise

@@ -1,13 +1,10 @@
 """Has a host send the screens of the pane that a client previews, and of no other."""
 
-import contextlib
-
-from agentwire_tui.base.errors import Refused
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.feature import Feature
 from agentwire_tui.features.hosts.hub.host import Host
 from agentwire_tui.features.hosts.hub.hosts import Hosts
-from agentwire_tui.features.hosts.hub.routing import Next
+from agentwire_tui.features.hosts.hub.targets import Next
 from agentwire_tui.protocol.panes import PreviewPane
 from agentwire_tui.protocol.router import Router
 from agentwire_tui.protocol.server import Peer
@@ -50,5 +47,4 @@ class FarPreviews(Feature):
         """Tells the host what the client wants of it by now, which a later request may have changed."""
         wanted_from, target = self._wanted.get(peer, (None, None))
         if host.is_up and (wanted_from is host or peer in host.clients):
-            with contextlib.suppress(Refused):  # its pane has closed, or the link has ended and stopped it
-                await host.forward(PreviewPane(target=target if wanted_from is host else None), peer)
+            await host.forward_if_possible(PreviewPane(target=target if wanted_from is host else None), peer)

@@ -1,14 +1,14 @@
 """Routes `record`, and each `take_recorded` that follows it, to the host of the pane."""
 
 import contextlib
+from typing import Any
 
 from agentwire_tui.base.errors import Refused
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.feature import Feature
 from agentwire_tui.features.hosts.hub.host import Host
 from agentwire_tui.features.hosts.hub.hosts import Hosts
-from agentwire_tui.features.hosts.hub.routing import Next
-from agentwire_tui.features.hosts.hub.targets import locate, with_hints
+from agentwire_tui.features.hosts.hub.targets import Next, by_target
 from agentwire_tui.protocol.record import RecordedOutput, RecordingBegun, RecordPane, TakeRecorded
 from agentwire_tui.protocol.router import Router
 from agentwire_tui.protocol.server import Peer
@@ -27,13 +27,12 @@ class FarRecording(Feature):
     def client_left(self, peer: Peer) -> None:
         self._recording_on.pop(peer, None)
 
-    async def _record(self, request: RecordPane, peer: Peer, near: Next) -> RecordingBegun:
-        host, target = await locate(self._hosts, request.target)
+    async def _record(self, request: RecordPane, peer: Peer, near: Next) -> Any:
         self.client_left(peer)
-        if host is None:
-            async with with_hints(self._hosts, peer):
-                return await near(RecordPane(target=target))  # type: ignore[no-any-return]
-        begun = await host.forward(RecordPane(target=target), peer)
+        return await by_target(self._hosts, self._record_far)(request, peer, near)
+
+    async def _record_far(self, host: Host, request: RecordPane, peer: Peer) -> RecordingBegun:
+        begun = await host.forward(request, peer)
         if min(begun["width"], begun["height"]) < 1:
             raise Refused(f"{host.name} has given the pane no size")
         self._recording_on[peer] = host

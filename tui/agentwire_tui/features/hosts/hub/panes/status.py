@@ -6,7 +6,7 @@ from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.feature import Feature
 from agentwire_tui.engine.panes.pane_counts import count_panes, describe_targets
 from agentwire_tui.features.hosts.hub.hosts import Hosts
-from agentwire_tui.features.hosts.hub.routing import Next
+from agentwire_tui.features.hosts.hub.targets import Next
 from agentwire_tui.protocol.control import GetStatus, ListTargets, StatusReply, TargetsReply
 from agentwire_tui.protocol.panes import ListPanes, ListPrompts
 from agentwire_tui.protocol.router import Router

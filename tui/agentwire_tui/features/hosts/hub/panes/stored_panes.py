@@ -8,12 +8,11 @@ from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.feature import Feature
 from agentwire_tui.features.hosts.hub.host import Host
 from agentwire_tui.features.hosts.hub.hosts import Hosts
-from agentwire_tui.features.hosts.hub.lead_lock import server_key
 from agentwire_tui.features.hosts.hub.panes.feature import FarPanes
+from agentwire_tui.features.hosts.identity import server_key
 from agentwire_tui.protocol.events import Pane
-from agentwire_tui.store.tables import StoreTables
+from agentwire_tui.store.kept_rows import KeptRows
 
-_KEY_PREFIX = "last_panes/"
 _SOON_SECONDS = 1.0
 _REFRESH_SECONDS = 60.0
 
@@ -34,6 +33,7 @@ class StoredPanes(Feature):
     def __init__(self, context: EngineContext, hosts: Hosts, far_panes: FarPanes) -> None:
         super().__init__(context)
         self._hosts, self._far_panes = hosts, far_panes
+        self._rows = KeptRows(context.store, "last_panes/")
         self._timers: dict[Host, asyncio.TimerHandle] = {}
         hosts.came_up.subscribe(self._save)
         hosts.unlinked.subscribe(self._save_if_it_was_up)
@@ -41,11 +41,10 @@ class StoredPanes(Feature):
         far_panes.listed_changed.subscribe(self._save_soon)
 
     async def start(self) -> None:
-        nothing: dict[str, _Stored] = {}
-        for name, stored in (await self.context.store.ask(_read_all, nothing)).items():
+        for name, stored in (await self._rows.load()).items():
             host = self._hosts.by_name.get(name)
             if host is None or server_key(host.settings) != stored["server"]:
-                self.context.store.keep_soon(_KEY_PREFIX + name, None)
+                self._rows.save_soon(name, None)
             elif not host.is_up and host.last_heard is None:
                 host.tmux_server, host.last_heard = stored["tmux_server"], stored["last_heard"]
                 host.version = host.version or stored["version"]
@@ -73,18 +72,14 @@ class StoredPanes(Feature):
             last_heard=time.time() if host.link else host.last_heard,
             panes=[{**pane, "title": None} for pane in host.panes.values()],
         )
-        self.context.store.keep_soon(_KEY_PREFIX + host.name, stored)
+        self._rows.save_soon(host.name, stored)
         if host.link:
             self._save_after(host, _REFRESH_SECONDS)
 
     def _erase(self, host: Host) -> None:
         self._cancel(host)
-        self.context.store.keep_soon(_KEY_PREFIX + host.name, None)
+        self._rows.save_soon(host.name, None)
 
     def _cancel(self, host: Host) -> None:
         if timer := self._timers.pop(host, None):
             timer.cancel()
-
-
-def _read_all(tables: StoreTables) -> dict[str, _Stored]:
-    return {key.removeprefix(_KEY_PREFIX): tables.kept(key) for key in tables.journal.keys(_KEY_PREFIX)}

@@ -11,7 +11,6 @@ from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.feature import Feature
 from agentwire_tui.features.hosts.hub.host import Host
 from agentwire_tui.features.hosts.hub.hosts import Hosts
-from agentwire_tui.features.hosts.hub.lead_lock import hub_id
 from agentwire_tui.features.hosts.hub.leading import Leading
 from agentwire_tui.features.hosts.hub.link.incoming import BadMessage
 from agentwire_tui.features.hosts.hub.reports.action_pace import ActionPace
@@ -21,6 +20,7 @@ from agentwire_tui.features.hosts.hub.reports.place import LONGEST_RUN, SharedPl
 from agentwire_tui.features.hosts.hub.reports.stored_reports import StoredReports
 from agentwire_tui.features.hosts.hub.reports.stream import ReportStream
 from agentwire_tui.features.hosts.hub.warnings import FarWarnings
+from agentwire_tui.features.hosts.identity import hub_id
 from agentwire_tui.features.turns.announcer import Announcer
 from agentwire_tui.protocol.automation import Keystroke
 from agentwire_tui.protocol.control import Forget

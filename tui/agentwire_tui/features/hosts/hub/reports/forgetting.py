@@ -10,7 +10,7 @@ from agentwire_tui.features.hosts.hub.host import Host
 from agentwire_tui.features.hosts.hub.hosts import Hosts
 from agentwire_tui.features.hosts.hub.link.requests import NotSent, ReplyLost
 from agentwire_tui.features.hosts.hub.reports.stored_reports import StoredReports
-from agentwire_tui.features.hosts.hub.targets import locate
+from agentwire_tui.features.hosts.hub.targets import by_target, names_of
 from agentwire_tui.protocol.control import Forget
 from agentwire_tui.protocol.host_names import on_host
 from agentwire_tui.protocol.server import Peer
@@ -40,10 +40,7 @@ class Forgetting:
         elif request.target is None:
             await self._forget_everywhere(peer, lambda: near(request))
         else:
-            host, target = await locate(self._hosts, request.target)
-            await (
-                self._forget_far_pane(host, target, peer) if host else near(request.replace(target=target))
-            )
+            await by_target(self._hosts, self._forget_far_pane)(request, peer, near)
 
     async def follow_host(self, host: Host, recordings: Sequence[str] | None) -> None:
         """Erases the copies of these recordings, or for None of all the host's, and of no other host's."""
@@ -77,7 +74,8 @@ class Forgetting:
         if failures := [failure for failure in (here, *there) if failure]:
             raise Refused("; ".join(failures if here else ["erased here", *failures]))
 
-    async def _forget_far_pane(self, host: Host, target: str, peer: Peer) -> None:
+    async def _forget_far_pane(self, host: Host, request: Forget, peer: Peer) -> None:
+        target = request.target or ""
         try:
             await self._forget_there(host, target, peer)
         except Refused as error:
@@ -108,8 +106,7 @@ class Forgetting:
         known |= await self._stored.names_of_recordings(host.name)
         for pane in host.panes.values():
             if recording := pane.get("recording"):
-                names = pane["pane"], pane["session"], pane["label"], pane["name"]
-                known.setdefault(recording, set()).update(names)
+                known.setdefault(recording, set()).update(names_of(pane))
         return known
 
     async def _erase_here(self, recordings: Sequence[str]) -> None:

@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 from agentwire_tui.base.topic import Topic
 from agentwire_tui.engine.context import EngineContext
@@ -16,6 +15,7 @@ from agentwire_tui.protocol.server import Peer
 from agentwire_tui.protocol.turns import FeedEntry, FeedReply, ListFeed
 from agentwire_tui.protocol.wire import encode
 from agentwire_tui.store.hits import clipped
+from agentwire_tui.store.kept_rows import KeptRows
 from agentwire_tui.store.tables import StoreTables
 
 _KEY_PREFIX = "host_place/"
@@ -47,8 +47,7 @@ class StoredReports:
     async def places_of(self, host: str) -> HostPlaces:
         async with self._lock:
             if self._places is None:
-                nothing: dict[str, Any] = {}
-                stored = await self._context.store.ask(_read_places, nothing)
+                stored = await KeptRows(self._context.store, _KEY_PREFIX).load()
                 self._places = {name: HostPlaces(*map(Place, both)) for name, both in stored.items()}
                 for name in stored.keys() - self._context.active_config.settings.hosts.keys():
                     self.drop_places(name)
@@ -148,7 +147,3 @@ class StoredReports:
             self._entries = (entries + self._entries)[-MOST_ENTRIES:]
             self._changed |= changed
             self._save_soon(_RETRY_SECONDS)
-
-
-def _read_places(tables: StoreTables) -> dict[str, Any]:
-    return {key.removeprefix(_KEY_PREFIX): tables.kept(key) for key in tables.journal.keys(_KEY_PREFIX)}

@@ -1,7 +1,7 @@
 """Runs the hub's own actions for a far hit, and for a trial in a far pane."""
 
 import time
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 
 from agentwire_tui.actions.action import Action, actions_of
@@ -18,7 +18,7 @@ from agentwire_tui.features.automation.trial import read_trial, try_trigger
 from agentwire_tui.features.hosts.hub.host import Host
 from agentwire_tui.features.hosts.hub.hosts import Hosts
 from agentwire_tui.features.hosts.hub.reports.feature import Reports
-from agentwire_tui.features.hosts.hub.targets import locate
+from agentwire_tui.features.hosts.hub.targets import by_target
 from agentwire_tui.features.hosts.hub.triggers.far_match import (
     fits_its_pattern,
     match_of,
@@ -59,8 +59,8 @@ class FarHitActions(Feature):
         context.events.emitted.subscribe(self._on_event)
 
     def add_requests(self, router: Router) -> None:
-        router.wrap(TryTrigger, self._try_trigger)
-        router.wrap(ListVariables, self._list_variables)
+        router.wrap(TryTrigger, by_target(self._hosts, self._try_trigger))
+        router.wrap(ListVariables, by_target(self._hosts, self._list_variables))
 
     def _on_hit(self, host: Host, hit: Hit) -> None:
         split = self._sender.sent_as(host, hit.get("trigger_id", ""))
@@ -123,23 +123,13 @@ class FarHitActions(Feature):
         elif event["muted"]:
             self._dispatcher.delays.cancel(lambda step: step.origin.recording == recording)
 
-    async def _try_trigger(
-        self, request: TryTrigger, peer: Peer, near: Callable[[TryTrigger], Awaitable[TrialReply]]
-    ) -> TrialReply:
+    async def _try_trigger(self, host: Host, request: TryTrigger, peer: Peer) -> TrialReply:
         """Tries the trigger here, as its fields may hold secrets. Only a text to type goes to the host."""
-        host, target = await locate(self._hosts, request.target or "")
-        if host is None:
-            return await near(request.replace(target=target or None))
-        trigger, origin = read_trial(request), await self._find(host, target, peer)
+        trigger, origin = read_trial(request), await self._find(host, request.target or "", peer)
         return {"outcomes": await try_trigger(self._dispatcher, trigger, request.line, origin, origin.name)}
 
-    async def _list_variables(
-        self, request: ListVariables, peer: Peer, near: Callable[[ListVariables], Awaitable[VariablesReply]]
-    ) -> VariablesReply:
-        host, target = await locate(self._hosts, request.target or "")
-        if host is None:
-            return await near(request.replace(target=target or None))
-        return self._automation.variables_at(HitScope.of(await self._find(host, target, peer)))
+    async def _list_variables(self, host: Host, request: ListVariables, peer: Peer) -> VariablesReply:
+        return self._automation.variables_at(HitScope.of(await self._find(host, request.target or "", peer)))
 
     async def _find(self, host: Host, target: str, peer: Peer) -> MatchOrigin:
         found = (await host.forward(FindPanes(targets=[target]), peer))["panes"]

@@ -11,7 +11,7 @@ from agentwire_tui.engine.feature import Feature
 from agentwire_tui.engine.queues.typing_gate import MOST_KEYSTROKES
 from agentwire_tui.features.hosts.hub.host import Host
 from agentwire_tui.features.hosts.hub.hosts import Hosts
-from agentwire_tui.features.hosts.hub.lead_lock import hub_id, hub_name, server_key
+from agentwire_tui.features.hosts.identity import engine_id, hub_name, server_key
 from agentwire_tui.protocol.automation import (
     Keystroke,
     KeystrokesReply,
@@ -23,6 +23,7 @@ from agentwire_tui.protocol.automation import (
 from agentwire_tui.protocol.link_triggers import HoldTyping
 from agentwire_tui.protocol.router import Router
 from agentwire_tui.protocol.server import Peer
+from agentwire_tui.store.stored_log import StoredLog
 
 _PATIENCE_SECONDS = 3.0  # for a host, before a request is answered without it
 _TOLD_KEY = "typing.hosts"
@@ -59,7 +60,7 @@ class PauseSender(Feature):
     async def start(self) -> None:
         self._mode = self._gate.own_mode
         if self.config.settings.hosts:
-            stored = await self.context.store.ask(lambda tables: tables.journal.kept(_TOLD_KEY), None)
+            stored = await StoredLog(self.context.store).kept(_TOLD_KEY)
             self._told = stored or {}
             self._note_unreached()
 
@@ -91,7 +92,7 @@ class PauseSender(Feature):
         mode = mode or self._gate.own_mode
         if mode == "on" and HoldTyping.wire_name not in host.capabilities:
             return  # its lack is worth a warning only when there is a pause to miss
-        engine = f"{hub_id()}/{self.context.paths.state.name}"
+        engine = engine_id(self.context)
         self._there[host] = (await host.call(HoldTyping(engine=engine, name=hub_name(), mode=mode)))["mode"]
         if mode != self._told.get(host.name, "on"):
             self._told = {name: m for name, m in (self._told | {host.name: mode}).items() if m != "on"}

@@ -15,11 +15,11 @@ from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.feature import Feature
 from agentwire_tui.features.hosts.hub.host import Host, Lacking
 from agentwire_tui.features.hosts.hub.hosts import Hosts
-from agentwire_tui.features.hosts.hub.lead_lock import hub_id
 from agentwire_tui.features.hosts.hub.leading import Leading
 from agentwire_tui.features.hosts.hub.triggers.shared_state import SharedState
 from agentwire_tui.features.hosts.hub.triggers.splitting import HostShare, SplitTrigger
-from agentwire_tui.features.hosts.trigger_digests import Version, trigger_digests
+from agentwire_tui.features.hosts.identity import hub_id
+from agentwire_tui.features.hosts.trigger_digests import OwnDigests, Version
 from agentwire_tui.protocol.link_triggers import ListOwnTriggers, OwnTriggersChanged, SendDocument
 
 _PART_CHARACTERS = 200_000  # of ASCII, which at most doubles in a request
@@ -52,7 +52,7 @@ class TriggerSender(Feature):
         super().__init__(context)
         self._hosts, self.state = hosts, state
         self._sent: dict[Host, _Sent] = {}
-        self._digests: tuple[Config, dict[Version, str]] | None = None
+        self._digests = OwnDigests()
         leading.preparations.insert(0, self._prepare)
         hosts.accept(OwnTriggersChanged, self._on_own_triggers_changed)
         hosts.removed.subscribe(self._on_removed)
@@ -140,9 +140,11 @@ class TriggerSender(Feature):
                 sent.replaced = {id: (split, min(end, until)) for id, (split, end) in sent.replaced.items()}
 
     def _copies(self, own: Mapping[Version, str]) -> dict[Version, str]:
-        if self._digests is None or self._digests[0] is not self.config:
-            self._digests = self.config, trigger_digests(self.config)
-        return {version: digest for version, digest in self._digests[1].items() if own.get(version) == digest}
+        return {
+            version: digest
+            for version, digest in self._digests.of(self.config).items()
+            if own.get(version) == digest
+        }
 
     async def _send_document(
         self, host: Host, sent: _Sent, name: Literal["triggers", "state"], document: object

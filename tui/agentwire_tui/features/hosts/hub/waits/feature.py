@@ -14,8 +14,8 @@ from agentwire_tui.features.hosts.hub.host import Host
 from agentwire_tui.features.hosts.hub.hosts import Hosts
 from agentwire_tui.features.hosts.hub.messages.addressing import PATIENT_SECONDS, Addressing
 from agentwire_tui.features.hosts.hub.messages.feature import FarMessages
-from agentwire_tui.features.hosts.hub.routing import Next, Routing
-from agentwire_tui.features.hosts.hub.targets import by_host, with_hints
+from agentwire_tui.features.hosts.hub.routing import Routing
+from agentwire_tui.features.hosts.hub.targets import Next, by_host, with_hints
 from agentwire_tui.features.hosts.hub.waits.far_wait import FarWait
 from agentwire_tui.features.scripting.feature import MOST_WAITS, check_pattern
 from agentwire_tui.protocol.events import Stopping

@@ -33,7 +33,7 @@ class KeptReport:
         return cls(fields["number"], encode(fields), event["type"], recordings, fields["may_store"], row)
 
 
-class Outbox:
+class ReportQueue:
     """Sends its reports in order over whichever link it is given, again and again until they are stored."""
 
     def __init__(self, on_gone: Callable[[KeptReport], None] = lambda report: None) -> None:

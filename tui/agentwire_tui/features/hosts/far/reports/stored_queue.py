@@ -1,4 +1,4 @@
-"""An outbox that outlasts this engine. It is written a moment after a change, so no report waits for it."""
+"""A queue that outlasts this engine. It is written a moment after a change, so no report waits for it."""
 
 import asyncio
 import json
@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from agentwire_tui.base.tasks import TaskSet
-from agentwire_tui.features.hosts.far.reports.outbox import KeptReport, Outbox
+from agentwire_tui.features.hosts.far.reports.report_queue import KeptReport, ReportQueue
 from agentwire_tui.store.store import Store
 from agentwire_tui.store.tables import StoreTables
 
@@ -15,7 +15,7 @@ _SAVE_SECONDS = 0.25  # a hub that is linked has mostly taken a report by then, 
 _RETRY_SECONDS = 5.0
 
 
-class StoredOutbox(Outbox):
+class StoredQueue(ReportQueue):
     """Has a stream in the journal, and under the same name a kept value with its count of dropped reports."""
 
     def __init__(self, hub: str, store: Store, tasks: TaskSet) -> None:
@@ -105,7 +105,7 @@ class StoredOutbox(Outbox):
         return {"dropped": self.dropped + lost, "is_closed": self._is_closed, "last": last}
 
     def _keep_last(self) -> None:
-        """The panes close after the outbox, and may still have hits. Those are written with its state."""
+        """The panes close after the queue, and may still have hits. Those are written with its state."""
         if self.is_stored:
             self._store.keep_soon(self._key, self._state())
 

@@ -1,4 +1,4 @@
-"""The rules of a host's outbox and of a hub's place in it, without an engine."""
+"""The rules of a host's queue and of a hub's place in it, without an engine."""
 
 import asyncio
 import json
@@ -11,14 +11,15 @@ import pytest
 
 from agentwire_tui.base.tasks import TaskSet
 from agentwire_tui.config.hosts import HostSettings
-from agentwire_tui.features.hosts.far.reports import outbox
-from agentwire_tui.features.hosts.far.reports.outbox import WINDOW_BYTES, KeptReport, Outbox
-from agentwire_tui.features.hosts.far.reports.stored_outbox import StoredOutbox
-from agentwire_tui.features.hosts.hub.lead_lock import LeadLock, hub_id
+from agentwire_tui.features.hosts.far.reports import report_queue
+from agentwire_tui.features.hosts.far.reports.report_queue import WINDOW_BYTES, KeptReport, ReportQueue
+from agentwire_tui.features.hosts.far.reports.stored_queue import StoredQueue
+from agentwire_tui.features.hosts.hub.lead_lock import LeadLock
 from agentwire_tui.features.hosts.hub.reports import action_pace
 from agentwire_tui.features.hosts.hub.reports.feature import is_late
 from agentwire_tui.features.hosts.hub.reports.missed import Missed
 from agentwire_tui.features.hosts.hub.reports.place import Place, SharedPlace
+from agentwire_tui.features.hosts.identity import hub_id
 from agentwire_tui.protocol.link_reports import AcknowledgeReports
 from agentwire_tui.store.store import Store
 
@@ -39,7 +40,7 @@ def numbers(sent):
 
 
 def test_only_a_window_is_on_its_way_and_what_is_not_stored_comes_again():
-    box = Outbox()
+    box = ReportQueue()
     sent = link_to(box)
     for number in range(1, 501):
         box.add(report(number))
@@ -57,8 +58,8 @@ def test_only_a_window_is_on_its_way_and_what_is_not_stored_comes_again():
 
 
 def test_a_flood_drops_only_its_own_oldest_and_counts_them(monkeypatch):
-    monkeypatch.setattr(outbox, "MOST_WAITING_BYTES", 50_000)
-    box = Outbox()
+    monkeypatch.setattr(report_queue, "MOST_WAITING_BYTES", 50_000)
+    box = ReportQueue()
     box.add(report(1, kind="turn"))
     box.add(report(2, "quiet"))
     for number in range(3, 1001):
@@ -71,7 +72,7 @@ def test_a_flood_drops_only_its_own_oldest_and_counts_them(monkeypatch):
 def test_the_store_keeps_what_waits_and_what_comes_as_the_engine_closes(tmp_path):
     async def run(change):
         store = Store(tmp_path / "store.db", max_recording_bytes=1 << 20, max_hits=10, warn=pytest.fail)
-        box = StoredOutbox("hub", store, tasks := TaskSet())
+        box = StoredQueue("hub", store, tasks := TaskSet())
         await box.load()
         found = [kept.number for kept in box], box.dropped, box.was_killed
         box.start_storing()
@@ -93,14 +94,14 @@ def test_the_store_keeps_what_waits_and_what_comes_as_the_engine_closes(tmp_path
 
     assert asyncio.run(run(close_with_reports)) == ([], 0, False)
     assert asyncio.run(run(have_one_taken)) == ([1, 3, 4], 1, False)
-    assert asyncio.run(run(StoredOutbox.delete)) == ([3, 4], 1, True)
-    assert asyncio.run(run(StoredOutbox.close)) == ([], 0, False)
+    assert asyncio.run(run(StoredQueue.delete)) == ([3, 4], 1, True)
+    assert asyncio.run(run(StoredQueue.close)) == ([], 0, False)
 
 
 def test_a_flood_as_the_engine_closes_is_written_once_and_not_at_each_hit(tmp_path):
     async def close_in_a_flood():
         store = Store(tmp_path / "store.db", max_recording_bytes=1 << 20, max_hits=10, warn=pytest.fail)
-        box = StoredOutbox("hub", store, tasks := TaskSet())
+        box = StoredQueue("hub", store, tasks := TaskSet())
         box.start_storing()
         await box.close()
         await tasks.wait(60)
