@@ -8,7 +8,7 @@ import psutil
 
 from tests.soak.faults import suspended
 from tests.soak.hosts.machine import number_of
-from tests.soak.hosts.world import TIMEOUT
+from tests.soak.hosts.world import TIMEOUT, sessions_of
 from tests.soak.world import is_alive
 
 FAULTS = {}
@@ -43,14 +43,14 @@ def _without_sshd(world, host):
     sshd, listener = host.product.sshd, psutil.Process(host.product.sshd.process.pid)
     world.link_of(host)
     with suspended([listener]):  # so that no session begins unseen
-        below = listener.children(recursive=True)
+        sessions = sessions_of(listener)
         listener.kill()
     sshd.process.wait()
     with socket.socket() as placeholder:  # or another test might be given the port meanwhile
         placeholder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
         with contextlib.suppress(OSError):
             placeholder.bind(("127.0.0.1", sshd.port))
-        _kill(world, below)
+        _kill(world, sessions)
         yield
     sshd.start()
 

@@ -11,18 +11,20 @@ from tests.soak.hosts.machine import PATIENCE, POSTED_EVERY, TYPED_EVERY, number
 from tests.soak.verdicts import GAP_WORDS
 from tests.support.waiting import wait_for
 
+# A kill can come between the hits that two triggers have in one line, so each is judged by itself.
+_STEPS = {"number": 1, "posting": POSTED_EVERY, "typing": TYPED_EVERY}
 _ARRIVALS = {"delivered": (1,), "unconfirmed": (0, 1), "failed": (0,), "cancelled": (0,)}
 
 
-def _numbers(machine, hits):
-    its = (hit for hit in hits if hit["trigger"] == "number" and f"-{machine.name}-" in hit["text"])
+def _numbers(machine, hits, trigger):
+    its = (hit for hit in hits if hit["trigger"] == trigger and f"-{machine.name}-" in hit["text"])
     return [number_of(hit["text"]) for hit in its]
 
 
-def _fired(world, machine):
+def _fired(world, machine, trigger):
     """A hub that is killed may have shown a near hit and not stored it. A host sends such a one again."""
     shown = world.events("hit") if machine is world.near else []
-    return set(_numbers(machine, [*world.stored_hits, *shown]))
+    return set(_numbers(machine, [*world.stored_hits, *shown], trigger))
 
 
 def _runs(numbers, step=1):
@@ -39,8 +41,9 @@ def _out_of_order(numbers):
 def hits_came_once_and_in_order(world):
     for machine in world.machines:
         for where, hits in (("shown", world.events("hit")), ("stored", world.stored_hits)):
-            if wrong := _out_of_order(_numbers(machine, hits)):
-                yield f"{machine.name}'s hits were {where} twice or out of order: {wrong}"
+            for trigger in _STEPS:
+                if wrong := _out_of_order(_numbers(machine, hits, trigger)):
+                    yield f"{machine.name}'s hits of {trigger} were {where} twice or out of order: {wrong}"
             for hit in hits:
                 if f"-{machine.name}-" in hit["text"] and hit["pane"] != machine.id_of(machine.counter):
                     yield f"{hit['text']} was credited to {hit['pane']}"
@@ -48,21 +51,21 @@ def hits_came_once_and_in_order(world):
 
 def gaps_were_announced(world):
     """Only the end of a machine's own engine may lose lines, or else a warning names the pane."""
-    for machine in world.machines:
+    for machine, (trigger, step) in itertools.product(world.machines, _STEPS.items()):
         times = machine.times
         warnings = world.events("warning", pane=machine.id_of(machine.counter))
-        for first, last in _runs(set(range(len(times))) - _fired(world, machine)):
+        for first, last in _runs(set(range(0, len(times), step)) - _fired(world, machine, trigger), step):
             by_kill = any(
                 kill.warnings
                 and kill.kept_until <= first <= kill.lines_when_back
-                and last >= kill.lines_before - 2
+                and last >= kill.lines_before - 1 - step
                 for kill in machine.kills
             )
             if not by_kill and not any(
                 GAP_WORDS.search(warning["message"]) and warning["time"] >= times[first]
                 for warning in warnings
             ):
-                yield f"{machine.line(first)} to {last} were lost silently: {machine.kills}"
+                yield f"{machine.line(first)} to {last} were silently lost to {trigger}: {machine.kills}"
 
 
 def each_hit_was_posted_once(world):
@@ -72,11 +75,11 @@ def each_hit_was_posted_once(world):
         if wrong := _out_of_order([number for _, number in posts]):
             yield f"{machine.name}'s hits were posted twice or out of order: {wrong}"
         posted, times = {number: at for at, number in posts}, machine.times
-        if machine is not world.near and (unlisted := posted.keys() - _fired(world, machine)):
-            for first, last in _runs(unlisted):
+        due = _fired(world, machine, "posting")
+        if machine is not world.near and (unlisted := posted.keys() - due):
+            for first, last in _runs(unlisted, POSTED_EVERY):
                 if not any(kill.kept_until <= first and last < kill.lines_after for kill in machine.kills):
                     yield f"{machine.line(first)} to {last} were posted and are not listed"
-        due = {number for number in _fired(world, machine) if number % POSTED_EVERY == 0}
         for first, last in _runs(due - posted.keys(), POSTED_EVERY):
             resumed = min(at for number, at in posted.items() if number > last)
             told = [
@@ -86,7 +89,7 @@ def each_hit_was_posted_once(world):
                 for message in kill.warnings
             ]
             if not any("actions" in message for message in told):
-                yield f"{machine.line(first)} to {last} were not posted, and no warning says so: {told}"
+                yield f"{machine.line(first)} to {last} were silently not posted: {world.near.kills}"
 
 
 def the_trigger_typed_once_on_its_own_machine(world):
@@ -97,10 +100,9 @@ def the_trigger_typed_once_on_its_own_machine(world):
             continue
         if wrong := _out_of_order(list(map(number_of, typed))):
             yield f"{machine.name}'s trigger typed twice or out of order: {wrong}"
-        fired = _fired(world, machine)
-        for number in sorted(fired):
+        for number in sorted(_fired(world, machine, "typing")):
             text = f"Typed for {machine.name}-{number}"
-            if number and number % TYPED_EVERY == 0 and text not in typed:
+            if text not in typed:
                 status = machine.own_statuses.get(text)
                 # A killed engine may not have stored the last messages that its triggers had queued.
                 later = min((n for n in map(number_of, typed) if n > number), default=len(machine.times))

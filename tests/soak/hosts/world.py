@@ -19,6 +19,16 @@ from tests.support.waiting import wait_for
 TIMEOUT = 1.5  # of a link. A busy machine makes it end unplanned, which is just one more fault.
 
 
+def sessions_of(listener):
+    """Returns sshd's own processes. An engine that a bridge has started is a descendant too."""
+    found = []
+    for process in listener.children(recursive=True):
+        with contextlib.suppress(psutil.Error):
+            if process.name().startswith("sshd"):
+                found.append(process)
+    return found
+
+
 class Webhook(HTTPServer):
     """Keeps the time and the matched text of each post."""
 
@@ -66,7 +76,7 @@ class World:
                 "action": {"action": "webhook", "url": self.webhook.url, "retries": 0, "timeout": PATIENCE},
             },
             typing={
-                "pattern": r"N-(\w+-\d*[05]0)\.",
+                "pattern": r"N-(\w+-(?:0|\d*[05]0))\.",
                 "action": {"action": "send_keys", "keys": "Typed for {0}", "target": "typist"},
             },
         )
@@ -126,12 +136,12 @@ class World:
             port = str(host.product.sshd.port)
             with contextlib.suppress(psutil.Error):
                 ssh = [each for each in self.near.engine.children() if port in each.cmdline()]
-                below = psutil.Process(host.product.sshd.process.pid).children(recursive=True)
+                listener = psutil.Process(host.product.sshd.process.pid)
+                below = listener.children(recursive=True)
                 self.processes.update(ssh, below)
-                sessions = [each for each in below if each.name().startswith("sshd")]
-                bridge = [each for each in below if each.cmdline()[-1:] == ["bridge"]]
+                bridge = [each for each in filter(is_alive, below) if each.cmdline()[-1:] == ["bridge"]]
                 if len(ssh) == len(bridge) == 1 and self.is_up(host):
-                    return {"ssh": ssh, "session": sessions, "bridge": bridge}
+                    return {"ssh": ssh, "session": sessions_of(listener), "bridge": bridge}
             self.near.request("hosts")
             return None
 
