@@ -24,7 +24,6 @@ from agentwire_tui.features.hosts.hub.jump.feature import FarJump
 from agentwire_tui.features.hosts.hub.jump.out_of_sight import OutOfSight
 from agentwire_tui.features.hosts.hub.lab.feature import FarLab
 from agentwire_tui.features.hosts.hub.leading import Leading
-from agentwire_tui.features.hosts.hub.link.idle import IdleLinks
 from agentwire_tui.features.hosts.hub.messages.addressing import Addressing
 from agentwire_tui.features.hosts.hub.messages.answers import FarAnswers
 from agentwire_tui.features.hosts.hub.messages.composer import FarComposer
@@ -46,6 +45,7 @@ from agentwire_tui.features.hosts.hub.triggers.sending import TriggerSender
 from agentwire_tui.features.hosts.hub.triggers.shared_state import SharedState
 from agentwire_tui.features.hosts.hub.waits.feature import FarWaits
 from agentwire_tui.features.hosts.hub.warnings import FarWarnings
+from agentwire_tui.features.hosts.idle_links import IdleLinks
 from agentwire_tui.features.pane_directory import PaneDirectory
 from agentwire_tui.features.sharing import Sharing
 from agentwire_tui.features.turns.announcer import Announcer
