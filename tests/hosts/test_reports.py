@@ -5,6 +5,7 @@ import json
 import os
 import signal
 import sqlite3
+from pathlib import Path
 
 import psutil
 import pytest
@@ -158,6 +159,37 @@ def test_a_second_engine_only_shows_until_the_first_has_gone(pair, sandbox):
     finally:
         second.clean_up()
         second.tmux.kill()
+
+
+def test_an_engine_that_the_config_names_as_a_host_gives_the_lead_to_the_hub(pair, sandbox):
+    (sandbox / "work/home").mkdir(parents=True)  # unused: it reads the hub's config
+    work = Product(PrivateTmux(sandbox / "work.sock"), sandbox / "work")
+    (acted := sandbox / "acted").touch()
+    command = ["sh", "-c", f'echo "$1 $TMUX" >>{acted}', "-", "{match}"]
+    hosts = {
+        "build": pair.far.settings | {"timeout": 120},
+        "work": {"socket": str(work.tmux.socket), "command": ["false"]},
+    }
+    pair.configure(hosts, {"job": {"pattern": r"JOB-\d+;", "action": "script", "command": command}})
+
+    def server_that_acts_on(line):
+        pair.job.print(f"{line}\n")
+        (found,) = wait_for(lambda: [each for each in acted.read_text().splitlines() if line in each], 60)
+        return Path(found.split()[1].partition(",")[0]).name
+
+    try:
+        Printer(work.tmux)
+        pair.far.fork_engine()
+        shown = work.watch()
+        shown.wait_for_pane(f"{pair.job.pane}@build")
+        shown.wait("host", state="up", timeout=60)
+        assert server_that_acts_on("JOB-1;") == work.tmux.socket.name
+        pair.start()
+        shown.wait("host", state="up", count=2, timeout=60)
+        assert server_that_acts_on("JOB-2;") == pair.hub.tmux.socket.name
+    finally:
+        work.clean_up()
+        work.tmux.kill()
 
 
 def test_forget_erases_there_and_here_and_names_a_host_that_is_down(pair):

@@ -57,6 +57,7 @@ class Hosts(Feature):
         self._id = secrets.token_hex(8)
         self._own_servers: set[str] = set()  # the `server_key` of each host that has led back to this engine
         self.is_wanted = False
+        self.is_named_as_host = False  # the config lists this engine's own tmux server
         self.accept(ClockWasSet, lambda host, event: host.clock.theirs_was_set(event["seconds"]))
 
     def __iter__(self) -> Iterator[Host]:
@@ -112,6 +113,10 @@ class Hosts(Feature):
         self.is_wanted = False
         for host in self:
             self._close_link(host)
+
+    def relink(self, host: Host) -> None:
+        """Closes the host's link, and opens another."""
+        self._close_link(host)
 
     async def wait_until_tried(self, peer: Peer, seconds: float) -> None:
         """Gives the hosts' first attempts this long from their start, for a command that starts the links."""
@@ -220,6 +225,9 @@ class Hosts(Feature):
 
     def _apply_settings(self) -> None:
         wanted = {name: host for name, host in self.config.settings.hosts.items() if not self._is_own(host)}
+        self.is_named_as_host = any(
+            not host.ssh and self._is_own(host) for host in self.config.settings.hosts.values()
+        )
         events = self.context.events
         for host in self:
             if host.name not in wanted or server_key(wanted[host.name]) != server_key(host.settings):

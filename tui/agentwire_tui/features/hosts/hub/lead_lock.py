@@ -12,13 +12,15 @@ from agentwire_tui.features.hosts.identity import hosts_folder, server_key
 class LeadLock:
     """The lock that the engine which leads on a host holds. The system frees it when that engine dies."""
 
+    _SUFFIX = "lock"
+
     def __init__(self, settings: HostSettings) -> None:
         self.key = server_key(settings)
         self.descriptor: int | None = None
 
     @property
     def _path(self) -> Path:
-        return hosts_folder() / f"{self.key}.lock"
+        return hosts_folder() / f"{self.key}.{self._SUFFIX}"
 
     def take(self) -> bool:
         """Returns whether this engine holds the lock now. It never waits."""
@@ -46,3 +48,18 @@ class LeadLock:
             if self.take():
                 self._path.unlink()
         self.release()
+
+
+class LeadClaim(LeadLock):
+    """The lock that an engine holds while it waits for the lead, if it has the better right to it."""
+
+    _SUFFIX = "claim"
+
+    def is_held(self) -> bool:
+        """Asks with a shared lock, so that two who ask do not take each other for a holder."""
+        try:
+            with self._path.open("rb") as file:
+                fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except OSError as error:
+            return isinstance(error, BlockingIOError)
+        return False

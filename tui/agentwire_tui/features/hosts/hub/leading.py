@@ -10,7 +10,7 @@ from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.feature import Feature
 from agentwire_tui.features.hosts.hub.host import Host, Lacking
 from agentwire_tui.features.hosts.hub.hosts import Hosts
-from agentwire_tui.features.hosts.hub.lead_lock import LeadLock
+from agentwire_tui.features.hosts.hub.lead_lock import LeadClaim, LeadLock
 from agentwire_tui.features.hosts.identity import hub_id, hub_name, server_key
 from agentwire_tui.protocol.control import Subscribe
 from agentwire_tui.protocol.link_lead import Farewell, SayGoodbye, TakeLead, Tenure
@@ -21,7 +21,11 @@ _RETRY_SECONDS = 1.0
 
 
 class Leading(Feature):
-    """Sets `Host.leads`. An engine keeps the lead while its link is down, so the lead does not wander."""
+    """Sets `Host.leads`. An engine keeps the lead while its link is down, so the lead does not wander.
+
+    But one that the config names as a host gives way to one that it does not, which is the user's hub. The
+    leader's server is what `local` means, and its mutes and variables are those that the host gets.
+    """
 
     def __init__(self, context: EngineContext, hosts: Hosts) -> None:
         super().__init__(context)
@@ -32,7 +36,7 @@ class Leading(Feature):
         self.is_lasting = False  # it stays unasked, as for a chat, and wants what happens while it is away
         self.locks: dict[Host, LeadLock] = {}
         self._told: dict[Host, Tenure] = {}  # over the present link
-        self._waiting: dict[Host, asyncio.Task[None]] = {}
+        self._minding: dict[Host, asyncio.Task[None]] = {}
         hosts.preparations.append(self._prepare)
         hosts.farewells.append(self._say_goodbye)
         hosts.unlinked.subscribe(self._on_unlinked)
@@ -56,12 +60,35 @@ class Leading(Feature):
         self._tell_tenure()
 
     async def _prepare(self, host: Host) -> None:
-        if not await self._try_to_lead(host):
-            self._waiting[host] = self.context.tasks.spawn(self._take_over(host))
+        leads = await self._try_to_lead(host)
+        self._minding[host] = self.context.tasks.spawn(self._mind_lead(host, leads))
 
-    async def _take_over(self, host: Host) -> None:
+    async def _mind_lead(self, host: Host, leads: bool) -> None:
+        """Takes the lead over when it is free, and hands it on when it is claimed."""
+        if not leads:
+            claim = LeadClaim(host.settings)
+            try:
+                await self._take_over(host, claim)
+            finally:
+                if claim.descriptor is not None:
+                    claim.delete()
+        while not (host.leads and self._must_give_way(host)):
+            await asyncio.sleep(_RETRY_SECONDS)
+        # The lock is held until the link has closed. No goodbye is said, so the host goes on typing.
+        host.leads = False
+        self._told.pop(host, None)
+        self.changed.publish(host)
+        self._hosts.relink(host)
+
+    def _must_give_way(self, host: Host) -> bool:
+        return self._hosts.is_named_as_host and LeadClaim(host.settings).is_held()
+
+    async def _take_over(self, host: Host, claim: LeadClaim) -> None:
         """Tries until it leads and has prepared the host. The end of the link cancels it."""
         while True:
+            if self._tenure != "link" and not self._hosts.is_named_as_host:
+                with contextlib.suppress(OSError):  # `_try_to_lead` warns of that
+                    claim.take()
             await asyncio.sleep(_RETRY_SECONDS)
             try:
                 if await self._try_to_lead(host):
@@ -75,7 +102,7 @@ class Leading(Feature):
     async def _try_to_lead(self, host: Host) -> bool:
         lock = self.locks.setdefault(host, LeadLock(host.settings))
         try:
-            leads = lock.take() and await self._ask_for_lead(host)
+            leads = not self._must_give_way(host) and lock.take() and await self._ask_for_lead(host)
         except Lacking:
             lock.release()
             raise
@@ -126,8 +153,8 @@ class Leading(Feature):
 
     def _on_unlinked(self, host: Host) -> None:
         self._told.pop(host, None)
-        if waiting := self._waiting.pop(host, None):
-            waiting.cancel()
+        if minding := self._minding.pop(host, None):
+            minding.cancel()
 
     def _give_up_lead(self, host: Host) -> None:
         if lock := self.locks.pop(host, None):
