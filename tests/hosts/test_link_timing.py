@@ -13,9 +13,9 @@ from agentwire_tui.base.errors import Refused
 from agentwire_tui.config.hosts import HostSettings
 from agentwire_tui.engine.event_bus import EventBus
 from agentwire_tui.features.hosts.far.linked_hub import LinkedHub
+from agentwire_tui.features.hosts.hub.connection import HostConnection, HubSide
 from agentwire_tui.features.hosts.hub.host import Host
 from agentwire_tui.features.hosts.hub.link.clock import HostClock
-from agentwire_tui.features.hosts.hub.link.connection import HostConnection, HubSide
 from agentwire_tui.features.hosts.hub.link.lines import LinkLines
 from agentwire_tui.features.hosts.hub.link.process import LinkProcess
 from agentwire_tui.features.hosts.hub.link.requests import MOST_OPEN_REQUESTS, NotSent, ReplyLost

@@ -15,8 +15,8 @@ from agentwire_tui.config.load import Config
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.feature import Feature
 from agentwire_tui.engine.panes.targets import answers_to
+from agentwire_tui.features.hosts.hub.connection import HostConnection, HubSide
 from agentwire_tui.features.hosts.hub.host import Host, Lacking
-from agentwire_tui.features.hosts.hub.link.connection import HostConnection, HubSide
 from agentwire_tui.features.hosts.hub.link.incoming import BadMessage, declared_fields
 from agentwire_tui.features.hosts.identity import server_key
 from agentwire_tui.features.hosts.ssh.command import with_our_home
