@@ -136,7 +136,7 @@ class PopupController:
     def _is_attended(self, entry: OpenPrompt) -> bool:
         """Whether the user is in the prompt's pane. tmux still says so while a `display-popup` covers it.
 
-        A host says so too for as long as a client is attached from a window here that is out of sight.
+        A host says so too for a terminal that was left attached there, while the user sits here.
         """
         is_certain = not (self._services.in_popup or self._state.hosts.name_of(entry.pane))
         return entry.prompt.get("attended", False) and is_certain
