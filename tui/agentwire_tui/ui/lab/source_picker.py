@@ -23,6 +23,7 @@ from agentwire_tui.ui.services import AppServices
 from agentwire_tui.ui.theme import FAINT, MUTED
 from agentwire_tui.ui.widgets.key_bar import Hint
 from agentwire_tui.ui.widgets.rows import Rows
+from agentwire_tui.ui.widgets.titles import set_subtitle
 
 MOST_FILES = 200
 _MOST_LOOKED_AT = 5_000
@@ -80,7 +81,7 @@ class SourcePicker(SearchModal[SourceInfo]):
     def draw(self, width: int, height: int) -> None:
         super().draw(width, height)
         note = f"▲ {'; '.join(self._missing)}" if self._has_asked_hosts else "Asking the hosts…"
-        self.frame.border_subtitle = fit(plain(note), width - 4) if self._missing else None
+        set_subtitle(self.frame, fit(plain(note), width - 4) if self._missing else "")
 
     def entries(self) -> list[tuple[Content, SourceInfo]]:
         typed = self.field.value.strip()
