@@ -2,7 +2,6 @@
 
 import os
 import shlex
-import shutil
 import sys
 
 import pytest
@@ -12,7 +11,8 @@ from agentwire_tui.agents.driver import AnswerError
 from tests.agents.live import Live
 from tests.agents.screens import recorded_text
 from tests.agents.test_classic import QUESTION
-from tests.delivery.test_ssh import SSHD, ssh  # noqa: F401
+from tests.delivery.test_ssh import ssh  # noqa: F401
+from tests.support.sshd import needs_sshd
 
 SAVED = {
     **{
@@ -70,7 +70,7 @@ async def test_an_echo_confirms_no_answer(tmux, sandbox, monkeypatch, name):
         await live.answer(await live.until(lambda screen_state: screen_state.dialog), "1")
 
 
-@pytest.mark.skipif(not (SSHD and shutil.which("ssh")), reason="needs ssh and sshd")
+@needs_sshd
 def test_behind_ssh_a_live_dialog_is_answered_and_a_saved_one_is_not(product, tmux, sandbox, ssh):  # noqa: F811
     (sandbox / "far/dialog").write_text(SAVED["claude"])
     pane = tmux.new_session("far", ssh, (120, 45))

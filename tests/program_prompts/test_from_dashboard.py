@@ -5,11 +5,10 @@ import re
 import shutil
 import subprocess
 
-import pytest
-
-from tests.delivery.test_ssh import SSHD, ssh  # noqa: F401
+from tests.delivery.test_ssh import ssh  # noqa: F401
 from tests.program_prompts.asking import AskingPane, inquirer
 from tests.support.dashboard import Dashboard
+from tests.support.sshd import needs_sshd
 from tests.support.waiting import wait_for
 
 PASSWORD = "tr0ub4dor and 3"
@@ -150,7 +149,7 @@ def answer_ssh(desk, command):
     desk.finished()
 
 
-@pytest.mark.skipif(not SSHD, reason="needs sshd")
+@needs_sshd
 def test_each_program_is_answered_and_no_trace_of_the_password_stays(product, tmux, sandbox, ssh):  # noqa: F811
     (sandbox / "work").mkdir()
     watch = product.watch()

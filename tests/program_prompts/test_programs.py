@@ -8,8 +8,9 @@ import pytest
 from agentwire_tui.agents.driver import AnswerError
 from agentwire_tui.program_prompts.answering import reveal_options
 from tests.agents.screens import read
-from tests.delivery.test_ssh import SSHD, ssh  # noqa: F401
+from tests.delivery.test_ssh import ssh  # noqa: F401
 from tests.program_prompts.asking import AskingPane, inquirer
+from tests.support.sshd import needs_sshd
 
 PYTHON = f"{sys.executable} -SI"
 
@@ -144,7 +145,7 @@ async def test_a_password_that_is_not_taken_is_left_nowhere(pane, tmux, monkeypa
     assert "<>" in pane.screen()
 
 
-@pytest.mark.skipif(not SSHD, reason="needs sshd")
+@needs_sshd
 async def test_behind_ssh_only_plain_questions_count_and_a_password_must_not_show(pane, ssh):  # noqa: F811
     pane.run(ssh)
     pane.sees(r"me@far:~\$")

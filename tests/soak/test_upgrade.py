@@ -20,8 +20,8 @@ OLDER = """
 import agentwire_tui
 agentwire_tui.__version__ = "0.1.0"
 from agentwire_tui.cli import main
-from agentwire_tui.features.turns.feature import TurnsFeature
-del TurnsFeature.add_requests
+from agentwire_tui.protocol.turns import ReportTurn
+ReportTurn.wire_name = "something_else"
 main()
 """
 NOTICE = f"the running engine is version 0.1.0, and this is {__version__}"
