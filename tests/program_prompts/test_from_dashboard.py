@@ -139,8 +139,8 @@ def answer_menus_and_value(desk):
 
 
 def answer_ssh(desk, command):
-    desk.shell(f"ssh-keygen -q -p -a 1 -P '' -N '{PASSWORD}' -f ../user")
-    desk.pane.run(command.replace("StrictHostKeyChecking=no", "StrictHostKeyChecking=ask"))
+    desk.shell(f"ssh-keygen -q -p -a 1 -P '' -N '{PASSWORD}' -f ../ssh/user && rm ../ssh/known")
+    desk.pane.run(command)
     assert "SHA256:" in desk.answer("continue connecting", "1")
     desk.answer("Enter passphrase for key", PASSWORD)
     assert "tr0ub" not in desk.popup("•" * len(PASSWORD))
