@@ -90,7 +90,6 @@ def test_only_in_bash_does_colour_show_that_plain_words_are_a_prompt():
         ("◎ echo one\n", "unclear"),
         ("◎ echo 'one\n> ", "continued"),
         ("echo 'one\n> ", "continued"),
-        ("(cmd)◎ ", "unclear"),
         ("(reverse-i-search)`': ", "unclear"),
     ],
 )
@@ -202,6 +201,24 @@ async def test_zsh_takes_a_message_in_vis_normal_mode(tmux):
     shell = Shell(tmux, "zsh -f")
     shell.type_and_see("bindkey -v; zle-line-init() { zle -K vicmd; }; zle -N zle-line-init; PS1='❮ '", "❮")
     await shell.runs_a_message("normal")
+
+
+BASH_IN_VI_MODE = "bash --norc --noprofile -o vi"
+
+
+@pytest.mark.parametrize("shows_mode", ["off", "on"])
+@pytest.mark.parametrize("command", [BASH_IN_VI_MODE, f"script -qc '{BASH_IN_VI_MODE}' /dev/null"])
+async def test_bash_takes_a_message_in_vis_normal_mode(tmux, command, shows_mode):
+    """`script` relays the terminal, as `ssh` does. Ctrl-X stands for an Escape whose timeout has passed."""
+    shell = Shell(tmux, command)
+    normal_mode = r"""bind -m vi-insert '"\C-x": vi-movement-mode'"""
+    tmux.wait_for_screen(shell.pane, r"[$#]\s*\Z")
+    shell.type_and_see(
+        f"PS1='me@box:~$ '; bind 'set show-mode-in-prompt {shows_mode}'; {normal_mode}", r".*~\$"
+    )
+    tmux.keys(shell.pane, "C-x")
+    await shell.runs_a_message("kept")
+    await shell.runs_a_message("inserted")
 
 
 def test_a_prompt_that_looks_like_an_agents_box_is_still_the_shells(product, tmux, queue):

@@ -17,7 +17,10 @@ ReadScreen = Callable[[Screen], ScreenState]
 
 
 class TerminalIO(Protocol):
-    """Captures one terminal's screen and types into it. A key is a tmux key name, such as `C-c`."""
+    """Captures one terminal's screen and types into it.
+
+    A key is a tmux key name, such as `C-c`. Several, with spaces between them, are pressed in one step.
+    """
 
     async def capture(self) -> Screen: ...
     async def press(self, key: str) -> None: ...

@@ -51,7 +51,6 @@ _PROMPT = re.compile(
     r"|.{0,200}?(?:[$>❯›»λ]|(?<!#)#|(?<!\d)%)(?:[ \xa0]|$)"
 )
 _FISH_READ = "read> "
-_VI_COMMAND_MODE = "(cmd)"  # as readline shows it. It would take the letters of a paste for commands.
 _SETS_PROMPT = re.compile(r"\b(PS1|PROMPT)=")
 _DRAFT_ROWS = 10
 
@@ -262,8 +261,6 @@ def _state_of_command_line(snapshot: TerminalSnapshot) -> InputState | None:
         return None
     if is_local and snapshot.command == "fish" and line.startswith(_FISH_READ):
         return "question"
-    if line.startswith(_VI_COMMAND_MODE):
-        return "unclear"
     if is_plain_question(line) or asks_for_secret(line) or _is_uncoloured_sentence(snapshot):
         return None  # `read -e` uses the same editor
     is_coloured = _is_coloured(snapshot, len(snapshot.row_before_cursor.rstrip()) - 1)

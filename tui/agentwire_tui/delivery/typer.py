@@ -21,6 +21,7 @@ from agentwire_tui.delivery.holds import (
 )
 from agentwire_tui.delivery.interrupt import Interrupter, NotStopped, why_not_interrupt
 from agentwire_tui.delivery.message import DeliveryVerdict, Message
+from agentwire_tui.delivery.program_input import input_state
 from agentwire_tui.delivery.screen_check import (
     ChecksScreen,
     ExpectedScreen,
@@ -31,6 +32,7 @@ from agentwire_tui.delivery.screen_check import (
 from agentwire_tui.delivery.snapshot import TerminalSnapshot, take_snapshot
 from agentwire_tui.delivery.trigger_answer import answer_dialog
 from agentwire_tui.delivery.typed_line import line_holds, was_changed_before_enter
+from agentwire_tui.delivery.vi_mode import INSERT_MODE_KEYS, may_be_in_vi_normal_mode
 from agentwire_tui.text.redact.lines import redact
 
 _SLOWEST_POLL_SECONDS = 0.25
@@ -148,15 +150,31 @@ class MessageTyper:
         if is_left_from_earlier_try(message, snapshot):
             message.stage = "pasted"
             return await self._submit(message, None)
+        try:
+            snapshot = await self._make_ready(message, snapshot)
+            return why_not_deliver(message, snapshot, self._name) or await self._paste(message, snapshot)
+        except NotStopped as error:
+            return DeliveryVerdict(
+                "failed", f"{self._name} was not interrupted, as {error}; the text was not sent"
+            )
+        except ScreenChanged:
+            if message.typed:
+                raise
+            self._screen_changes += 1
+            return await self._type(message)
+
+    async def _make_ready(self, message: Message, snapshot: TerminalSnapshot) -> TerminalSnapshot:
+        """Presses the keys that the reader needs before a paste, if any, and returns the terminal after them."""
         if message.when == "interrupt" and not why_not_interrupt(snapshot):
-            try:
-                snapshot = await self.interrupt(message, snapshot)
-            except NotStopped as error:
-                return DeliveryVerdict(
-                    "failed", f"{self._name} was not interrupted, as {error}; the text was not sent"
-                )
-            if verdict := why_not_deliver(message, snapshot, self._name):
-                return verdict
+            return await self.interrupt(message, snapshot)
+        if message.text and may_be_in_vi_normal_mode(snapshot):
+            self._expect_screen(snapshot)
+            await self._terminal.press(INSERT_MODE_KEYS)
+            return await self._wait(_is_at_empty_prompt, self._timeouts.enter)
+        return snapshot
+
+    async def _paste(self, message: Message, snapshot: TerminalSnapshot) -> DeliveryVerdict:
+        """Pastes the text and submits it. If the terminal refuses the paste, the message stays as it was."""
         text = evidence.text_to_paste(message.text, snapshot)
         tries_one_key = evidence.may_take_one_key(message, snapshot)
         stage, message.stage, message.marker = message.stage, "pasted", ""
@@ -165,10 +183,6 @@ class MessageTyper:
             if text:
                 self._expect_screen(snapshot)
                 await self._terminal.paste(text[0] if tries_one_key else text)
-        except ScreenChanged:
-            message.stage = stage
-            self._screen_changes += 1
-            return await self._type(message)
         except NotTyped:
             message.stage = stage
             raise
@@ -381,6 +395,10 @@ def _may_blink(snapshot: TerminalSnapshot) -> bool:
     """Whether an input box that nothing covers shows no caret."""
     box, is_clear = snapshot.screen_state.box, snapshot.screen_state.state in ("idle", "working")
     return isinstance(box, GeneralBox) and is_clear and not (box.has_keys or snapshot.screen.cursor_visible)
+
+
+def _is_at_empty_prompt(snapshot: TerminalSnapshot) -> bool:
+    return not snapshot.modes.unread and input_state(snapshot) == "ready"
 
 
 def _verdict_after_error(message: Message, reason: str) -> DeliveryVerdict:

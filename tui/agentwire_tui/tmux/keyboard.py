@@ -64,9 +64,9 @@ class PaneTerminal:
 
     async def press(self, key: str) -> None:
         """Presses a key. `key` is a tmux key name, from a profile or a keymap and never from pane text."""
-        key = extended_sequence(key) or key
+        keys = [extended_sequence(name) or name for name in key.split() or [key]]
         try:
-            send = [*await self._tmux.send_keys_command(self._server), "-t", self._pane, "--", key]
+            send = [*await self._tmux.send_keys_command(self._server), "-t", self._pane, "--", *keys]
         except TmuxError as error:
             raise KeysRefused(str(error)) from error
         try:

@@ -77,7 +77,8 @@ class PtyTerminal:
         self._expected = expected
 
     async def press(self, key: str) -> None:
-        self._type(key_bytes(key, self._follower.emulator.mode(APPLICATION_CURSOR_KEYS)))
+        application_cursor_keys = self._follower.emulator.mode(APPLICATION_CURSOR_KEYS)
+        self._type(b"".join(key_bytes(name, application_cursor_keys) for name in key.split() or [key]))
 
     async def paste(self, text: str, is_secret: bool = False) -> None:
         text = without_controls(text)
