@@ -5,7 +5,7 @@ import time
 import pytest
 
 from agentwire_tui.features.hosts.far.messages import receipts
-from agentwire_tui.features.hosts.far.messages.receipts import FORGOTTEN, Receipts
+from agentwire_tui.features.hosts.far.messages.receipts import FORGOTTEN, HandOverReceipts
 from agentwire_tui.store.store import Store
 
 
@@ -17,7 +17,7 @@ def store(tmp_path):
 
 
 async def started(store):
-    loaded = Receipts(store)
+    loaded = HandOverReceipts(store)
     await loaded.load()
     loaded.begin()
     return loaded

@@ -18,7 +18,7 @@ from agentwire_tui.features.hosts.hub.lead_lock import LeadLock
 from agentwire_tui.features.hosts.hub.reports import action_pace
 from agentwire_tui.features.hosts.hub.reports.feature import is_late
 from agentwire_tui.features.hosts.hub.reports.missed import Missed
-from agentwire_tui.features.hosts.hub.reports.place import Place, SharedPlace
+from agentwire_tui.features.hosts.hub.reports.place import ReportPlace, SharedPlace
 from agentwire_tui.features.hosts.identity import hub_id
 from agentwire_tui.protocol.link_reports import AcknowledgeReports
 from agentwire_tui.store.store import Store
@@ -117,13 +117,13 @@ def test_a_flood_as_the_engine_closes_is_written_once_and_not_at_each_hit(tmp_pa
 def test_the_next_leader_finds_the_place_and_a_new_run_is_never_skipped(sandbox):
     first, second = (LeadLock(HostSettings(ssh=("build",))) for _ in range(2))
     assert (first.take(), second.take(), hub_id()) == (True, False, hub_id())
-    SharedPlace(first, Place()).extend("old", 0, 7)
+    SharedPlace(first, ReportPlace()).extend("old", 0, 7)
     first.release()
     assert second.take()
-    place = SharedPlace(second, Place())
+    place = SharedPlace(second, ReportPlace())
     assert [id in place for id in [("old", 7), ("old", 8), ("new", 1)]] == [True, False, False]
     os.pwrite(second.descriptor, b'[["old", "damaged', 0)
-    assert ("old", 3) in SharedPlace(second, Place(json.loads(json.dumps(place.as_json()))))
+    assert ("old", 3) in SharedPlace(second, ReportPlace(json.loads(json.dumps(place.as_json()))))
     second.delete()
 
 

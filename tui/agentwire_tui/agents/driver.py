@@ -9,7 +9,7 @@ from agentwire_tui.agents.dialog import Dialog
 from agentwire_tui.agents.dialog_reading.on_screen import DialogOnScreen
 from agentwire_tui.agents.dialog_reading.tracking import may_be_same_dialog, merge_dialogs
 from agentwire_tui.agents.keymaps.key_names import Keys
-from agentwire_tui.agents.keymaps.keymap import KeyAction, NoKey
+from agentwire_tui.agents.keymaps.keymap import AgentAction, NoKey
 from agentwire_tui.agents.keymaps.lookup import find_keymap, foreground_group, place_of_keys
 from agentwire_tui.agents.screen_state import ScreenState
 from agentwire_tui.agents.terminal import POLL_SECONDS, SETTLE_SECONDS, ReadScreen, TerminalIO
@@ -90,7 +90,7 @@ class DialogDriver:
         if self.screen.in_mode:
             raise self.failure("the pane is in copy mode")
 
-    def keys_for(self, key: str, action: KeyAction | None = None) -> Keys:
+    def keys_for(self, key: str, action: AgentAction | None = None) -> Keys:
         """Returns the user's keys for what `key` does by default. `action` names that, if `key` does not."""
         keymap = find_keymap(self._group, self.screen, self.screen_state)
         try:
@@ -105,7 +105,7 @@ class DialogDriver:
             return False
 
     async def press(
-        self, key: str, allowed: Callable[[], object] = lambda: True, action: KeyAction | None = None
+        self, key: str, allowed: Callable[[], object] = lambda: True, action: AgentAction | None = None
     ) -> None:
         """Presses a key if the dialog still shows and `allowed` holds, which tests what the key's meaning
         depends on.
@@ -115,7 +115,7 @@ class DialogDriver:
             raise self.failure("the prompt was changed in the pane meanwhile")
         await self.press_unchecked(key, action)
 
-    async def press_unchecked(self, key: str, action: KeyAction | None = None) -> None:
+    async def press_unchecked(self, key: str, action: AgentAction | None = None) -> None:
         for bound in self.keys_for(key, action):
             await self._terminal.press(bound)
             self._note_keys_sent()

@@ -17,7 +17,7 @@ from agentwire_tui.cli.printing import printable
 from agentwire_tui.config.hosts import HostSettings, problem_with_name
 from agentwire_tui.configfile.problem import quoted
 from agentwire_tui.features.finding import ask_running_engine
-from agentwire_tui.features.hosts.setup.config_entry import Fields, HostEntry
+from agentwire_tui.features.hosts.setup.config_entry import HostEntry, HostFields
 from agentwire_tui.features.hosts.setup.host_process import HostFailed
 from agentwire_tui.features.hosts.setup.probe import HostFacts, check_host, reach_engine
 from agentwire_tui.features.hosts.setup.session import SetupSession, Survey
@@ -59,7 +59,7 @@ def add_host(paths: EnginePaths, arguments: Namespace) -> int:
     return DONE
 
 
-def _fields(entry: HostEntry, arguments: Namespace) -> Fields:
+def _fields(entry: HostEntry, arguments: Namespace) -> HostFields:
     """Returns the host's keys: those that it has, changed by the command line."""
     fields, ssh = entry.fields, entry.fields.get("ssh")
     if arguments.destination:

@@ -1,14 +1,14 @@
 """Says which keys submit a message and stop a turn, as the agent's user has bound them."""
 
 from agentwire_tui.agents.keymaps.key_names import Keys
-from agentwire_tui.agents.keymaps.keymap import KeyAction, NoKey
+from agentwire_tui.agents.keymaps.keymap import AgentAction, NoKey
 from agentwire_tui.agents.keymaps.lookup import find_keymap, place_of_keys
 from agentwire_tui.agents.terminal import TerminalIO
 from agentwire_tui.delivery.screen_check import NotTyped
 from agentwire_tui.delivery.snapshot import TerminalSnapshot
 
 
-def keys_for(snapshot: TerminalSnapshot, usual: str, action: KeyAction | None = None) -> Keys:
+def keys_for(snapshot: TerminalSnapshot, usual: str, action: AgentAction | None = None) -> Keys:
     """Returns what to press now for the action whose key is `usual` by default. Raises `NoKey`."""
     keymap = find_keymap(snapshot.modes.group, snapshot.screen, snapshot.screen_state)
     return keymap.keys(place_of_keys(snapshot.screen_state), usual, action)

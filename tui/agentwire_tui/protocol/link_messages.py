@@ -31,7 +31,7 @@ class Recipient(TypedDict):
     addressee: Addressee
 
 
-class PaneNames(TypedDict):
+class TargetNames(TypedDict):
     """All by which a target can name a pane, without the host's name."""
 
     addresses: list[tuple[int, str, str]]  # each a session's number, its name, and the pane's label in it
@@ -48,7 +48,7 @@ class PaneAddressed(TypedDict):
 
     type: Literal["pane_addressed"]
     recipient: Recipient
-    names: PaneNames
+    names: TargetNames
     agent: str | None  # this and `command` are as in the `pane` event that it belongs to
     command: str
 

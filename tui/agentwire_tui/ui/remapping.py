@@ -9,7 +9,7 @@ from agentwire_tui.configfile.problem import BadValue, Problem, quoted, suggesti
 from agentwire_tui.ui import key_tables, views
 from agentwire_tui.ui.key_tables import KeyAction
 
-Keymap = dict[KeyAction, tuple[str, ...]]
+DashboardKeymap = dict[KeyAction, tuple[str, ...]]
 
 _SPELLINGS = {"esc": "escape", "return": "enter", "del": "delete", "pgup": "pageup", "pgdn": "pagedown"}
 _ARROWS = {"↑": "up", "↓": "down", "←": "left", "→": "right"}
@@ -39,9 +39,9 @@ def actions_by_name() -> dict[str, KeyAction]:
     }
 
 
-def build_keymap(remaps: Iterable[Remap], problems: list[Problem]) -> Keymap:
+def build_keymap(remaps: Iterable[Remap], problems: list[Problem]) -> DashboardKeymap:
     """Builds the keymap. A remap that is wrong, or that would give one key two meanings, is left out."""
-    known, keymap, sources = actions_by_name(), Keymap(), {}
+    known, keymap, sources = actions_by_name(), DashboardKeymap(), {}
     for remap in remaps:
         name = remap.action.removeprefix("dashboard.")
         try:
@@ -58,7 +58,7 @@ def build_keymap(remaps: Iterable[Remap], problems: list[Problem]) -> Keymap:
     return keymap | _keys_left(keymap)
 
 
-def _keys_left(keymap: Keymap) -> Keymap:
+def _keys_left(keymap: DashboardKeymap) -> DashboardKeymap:
     """Returns the remaining keys of each action that has given one up to a remap."""
     taken = {key for action in views.OF_DASHBOARD for key in keymap.get(action, ())}
     return {

@@ -31,7 +31,7 @@ _TIMER = re.compile(r"\b(?:(\d+)h ?)?(?:(\d+)m ?)?(\d+(?:\.\d)?)s\b")
 _REPORTS_BLOCKED = DialogLook(Doubt("its own report that it is blocked"))
 
 
-class Activity:
+class ActivityTracker:
     """Follows one pane's frames and output, and corrects what each screen says alone."""
 
     def __init__(self) -> None:

@@ -13,7 +13,7 @@ from agentwire_tui.mirror.seed import Seed
 from agentwire_tui.text.screen import Screen
 from agentwire_tui.triggers.persistent import WINDOW_LINES
 from agentwire_tui.triggers.text_origin import TextOrigin
-from agentwire_tui.watching.activity import Activity
+from agentwire_tui.watching.activity import ActivityTracker
 from agentwire_tui.watching.frame import Frame
 from agentwire_tui.watching.lines.line import LiveLine
 from agentwire_tui.watching.lines.persistent_matches import PersistentMatches
@@ -62,7 +62,7 @@ class FrameReader:
         self.persistent_matches = PersistentMatches(scanner)
         self.lane = ScreenLane(scanner, self.persistent_matches)
         self.status, self.timing, self.suggestions = Status(), FrameTiming(), Suggestions()
-        self.activity = Activity()
+        self.activity = ActivityTracker()
         self.frame = Frame(Screen([""], *mirror.size), ScreenState())
         self.screen_state = ScreenState()
         self.program = Program()

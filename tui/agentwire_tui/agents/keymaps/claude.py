@@ -3,11 +3,11 @@
 import json
 
 from agentwire_tui.agents.keymaps.key_names import tmux_keys
-from agentwire_tui.agents.keymaps.keymap import Binding, KeymapFormat, PlaceKeys
+from agentwire_tui.agents.keymaps.keymap import KeyBinding, KeymapFormat, PlaceKeys
 from agentwire_tui.agents.process import AgentProcess
 
 _DEFAULTS = [
-    Binding(context, command, key)
+    KeyBinding(context, command, key)
     for context, command, keys in (
         ("Chat", "chat:submit", "enter"),
         ("Chat", "chat:cancel", "escape"),
@@ -25,11 +25,11 @@ _DEFAULTS = [
 _RESERVED = (("C-c",), ("C-d",), ("C-m",))
 
 
-def _read(text: str, process: AgentProcess) -> list[Binding]:
+def _read(text: str, process: AgentProcess) -> list[KeyBinding]:
     """A later binding of a key replaces the earlier one. A file with a mistake is ignored as a whole."""
     try:
         added = [
-            Binding(block["context"], command, key)
+            KeyBinding(block["context"], command, key)
             for block in json.loads(text)["bindings"]
             for key, command in block["bindings"].items()
         ]

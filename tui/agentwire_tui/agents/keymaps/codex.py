@@ -7,7 +7,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from agentwire_tui.agents.keymaps.keymap import Binding, KeyAction, KeymapFormat, PlaceKeys
+from agentwire_tui.agents.keymaps.keymap import AgentAction, KeyBinding, KeymapFormat, PlaceKeys
 from agentwire_tui.agents.process import AgentProcess
 from agentwire_tui.base.regular_files import read_regular
 
@@ -34,7 +34,7 @@ def _home(process: AgentProcess) -> Path:
     return process.home("CODEX_HOME", ".codex")
 
 
-def _read(text: str, process: AgentProcess) -> list[Binding]:
+def _read(text: str, process: AgentProcess) -> list[KeyBinding]:
     """A command's keys replace its defaults. Each later layer of settings wins over those before it."""
     keys: dict[str, Sequence[str]] = {}
     for layer in _layers(text, process):
@@ -45,8 +45,8 @@ def _read(text: str, process: AgentProcess) -> list[Binding]:
     return _bindings({**_DEFAULT_KEYS, **keys})
 
 
-def _bindings(keys: Mapping[str, Sequence[str]]) -> list[Binding]:
-    return [Binding(command, command, key) for command, bound in keys.items() for key in bound]
+def _bindings(keys: Mapping[str, Sequence[str]]) -> list[KeyBinding]:
+    return [KeyBinding(command, command, key) for command, bound in keys.items() for key in bound]
 
 
 def _layers(text: str, process: AgentProcess) -> Iterator[Mapping[str, Any]]:
@@ -104,13 +104,13 @@ def _parsed_file(path: Path) -> Mapping[str, Any]:
     return {}
 
 
-_ERASING: Mapping[KeyAction, tuple[str, ...]] = {
+_ERASING: Mapping[AgentAction, tuple[str, ...]] = {
     "erase_start": ("editor.kill_line_start",),
     "erase_end": ("editor.kill_line_end",),
     "erase_left": ("editor.delete_backward",),
     "erase_right": ("editor.delete_forward",),
 }
-_IN_A_QUESTION: Mapping[KeyAction, tuple[str, ...]] = {
+_IN_A_QUESTION: Mapping[AgentAction, tuple[str, ...]] = {
     "up": ("list.move_up",),
     "down": ("list.move_down",),
     "close": ("chat.prompt_stack_back",),

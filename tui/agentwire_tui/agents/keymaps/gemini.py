@@ -6,12 +6,12 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from agentwire_tui.agents.keymaps.key_names import tmux_keys
-from agentwire_tui.agents.keymaps.keymap import Binding, KeyAction, KeymapFormat, PlaceKeys
+from agentwire_tui.agents.keymaps.keymap import AgentAction, KeyBinding, KeymapFormat, PlaceKeys
 from agentwire_tui.agents.process import AgentProcess
 
 # It has no contexts, so a binding's scope is its command.
 _DEFAULTS = [
-    Binding(command, command, key)
+    KeyBinding(command, command, key)
     for command, keys in {
         "basic.confirm": "enter",
         "basic.cancel": "escape",
@@ -46,7 +46,7 @@ def _file(process: AgentProcess) -> Path:
     return process.home("GEMINI_CLI_HOME", "") / ".gemini/keybindings.json"
 
 
-def _read(text: str, process: AgentProcess) -> list[Binding]:
+def _read(text: str, process: AgentProcess) -> list[KeyBinding]:
     """A command that starts with `-` loses the key. A file with a mistake is ignored as a whole."""
     bindings = list(_DEFAULTS)
     try:
@@ -55,7 +55,7 @@ def _read(text: str, process: AgentProcess) -> list[Binding]:
             for key in map(_usual_spelling, [entry["key"]] if "keys" not in entry else _all_keys(entry)):
                 bindings = [old for old in bindings if not (old.command == command and _is_key(old, key))]
                 if command == entry["command"]:
-                    bindings.append(Binding(command, command, key))
+                    bindings.append(KeyBinding(command, command, key))
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         return _DEFAULTS
     return bindings
@@ -71,18 +71,18 @@ def _usual_spelling(key: str) -> str:
     return re.sub(r"(?<![^+])[A-Z]$", lambda letter: f"shift+{letter[0]}", key).lower()
 
 
-def _is_key(binding: Binding, key: str) -> bool:
+def _is_key(binding: KeyBinding, key: str) -> bool:
     return (tmux_keys(binding.key) or binding.key) == (tmux_keys(key) or key)
 
 
 _EVERYWHERE = ("app.", "basic.cancel", "basic.quit", "basic.exit")
-_ERASING: Mapping[KeyAction, tuple[str, ...]] = {
+_ERASING: Mapping[AgentAction, tuple[str, ...]] = {
     "erase_start": ("edit.deleteLeftAll",),
     "erase_end": ("edit.deleteRightAll",),
     "erase_left": ("edit.deleteLeft",),
     "erase_right": ("edit.deleteRight",),
 }
-_MOVING: Mapping[KeyAction, tuple[str, ...]] = {"up": ("nav.dialog.up",), "down": ("nav.dialog.down",)}
+_MOVING: Mapping[AgentAction, tuple[str, ...]] = {"up": ("nav.dialog.up",), "down": ("nav.dialog.down",)}
 _LIST = PlaceKeys(
     (*_EVERYWHERE, "basic.confirm", "nav.dialog.", "cursor.left", "cursor.right"),
     {

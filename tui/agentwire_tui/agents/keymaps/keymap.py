@@ -9,8 +9,8 @@ from agentwire_tui.agents.keymaps.key_names import Keys, is_text, tmux_keys
 from agentwire_tui.agents.process import AgentProcess
 
 # What has the keys: the input box, a list of options, a multi-select, or a dialog's free-text row.
-Place = Literal["box", "list", "ticks", "field"]
-KeyAction = Literal[
+KeyPlace = Literal["box", "list", "ticks", "field"]
+AgentAction = Literal[
     "submit",
     "queue",
     "interrupt",
@@ -29,7 +29,7 @@ KeyAction = Literal[
     "erase_right",
 ]
 # The action of each key that means the same in every agent, until it is remapped.
-USUAL_ACTIONS: Mapping[str, KeyAction] = {
+USUAL_ACTIONS: Mapping[str, AgentAction] = {
     "Up": "up",
     "Down": "down",
     "Enter": "choose",
@@ -47,7 +47,7 @@ class NoKey(Exception):
     """No key is known to perform the action. The message says why, as a clause about the agent's files."""
 
 
-class Binding(NamedTuple):
+class KeyBinding(NamedTuple):
     """One key of one of the agent's commands."""
 
     scope: str  # where it counts, by the agent's name for that
@@ -60,7 +60,7 @@ class PlaceKeys(NamedTuple):
 
     scopes: tuple[str, ...]  # each is the start of a scope's name
     # The agent's commands for each action, best first. Any other action has a fixed key.
-    commands: Mapping[KeyAction, tuple[str, ...]]
+    commands: Mapping[AgentAction, tuple[str, ...]]
 
 
 @dataclass(frozen=True)
@@ -69,10 +69,10 @@ class KeymapFormat:
 
     file: Callable[[AgentProcess], Path]
     # Returns the bindings in force, given the file's text: the defaults with the user's changes.
-    read: Callable[[str, AgentProcess], Sequence[Binding]]
+    read: Callable[[str, AgentProcess], Sequence[KeyBinding]]
     # Those of the commands in `places`, and any other that would win over them.
-    defaults: Sequence[Binding]
-    places: Mapping[Place, PlaceKeys]
+    defaults: Sequence[KeyBinding]
+    places: Mapping[KeyPlace, PlaceKeys]
     reloads: bool  # a running agent follows changes to the file
 
 
@@ -81,12 +81,12 @@ class Keymap:
     """The keys of one running agent. With no arguments, every action has its usual key."""
 
     format: KeymapFormat | None = None
-    bindings: Sequence[Binding] = ()
+    bindings: Sequence[KeyBinding] = ()
     file: str = ""
     is_stale: bool = False  # the file has changed since the agent read it
-    hinted: Mapping[KeyAction, str] = field(default_factory=dict)  # the keys that the screen names
+    hinted: Mapping[AgentAction, str] = field(default_factory=dict)  # the keys that the screen names
 
-    def keys(self, place: Place, usual: str, action: KeyAction | None = None) -> Keys:
+    def keys(self, place: KeyPlace, usual: str, action: AgentAction | None = None) -> Keys:
         """Returns what to press for the action whose key is `usual` by default. Raises `NoKey`."""
         action = action or USUAL_ACTIONS.get(usual)
         if action and action in self.hinted and place != "field":  # whose hints are for the list round it
@@ -121,18 +121,18 @@ class Keymap:
             raise NoKey(f"{self.file} gives {usual} another meaning")
         raise NoKey(f"{self.file} leaves {commands[0]} no key{' that can be used' if own else ''}")
 
-    def _hinted_keys(self, place: Place, action: KeyAction) -> Keys:
+    def _hinted_keys(self, place: KeyPlace, action: AgentAction) -> Keys:
         keys = tmux_keys(self.hinted[action])
         if keys and _suits(place, keys):
             return keys
         raise NoKey(f"the key that the agent shows for {action} cannot be sent")
 
 
-def _suits(place: Place, keys: Keys) -> bool:
+def _suits(place: KeyPlace, keys: Keys) -> bool:
     return place in ("list", "ticks") or not is_text(keys[0])
 
 
-def _collides(keys: Keys, binding: Binding) -> bool:
+def _collides(keys: Keys, binding: KeyBinding) -> bool:
     """Whether the binding has these keys, their start, or a chord that starts with them."""
     other = tmux_keys(binding.key)
     return other is not None and keys[: len(other)] == other[: len(keys)]

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Protocol, runtime_checkable
 
 from agentwire_tui.agents.keymaps import claude, codex, gemini
-from agentwire_tui.agents.keymaps.keymap import KeyAction, Keymap, KeymapFormat, Place
+from agentwire_tui.agents.keymaps.keymap import AgentAction, Keymap, KeymapFormat, KeyPlace
 from agentwire_tui.agents.pattern import SafePattern
 from agentwire_tui.agents.pattern import group as pattern_group
 from agentwire_tui.agents.process import AgentOutOfReach, AgentProcess, find_agent_process
@@ -71,7 +71,7 @@ def keymap_of(format: KeymapFormat, process: AgentProcess) -> Keymap:
     return keymap
 
 
-def place_of_keys(screen_state: ScreenState) -> Place:
+def place_of_keys(screen_state: ScreenState) -> KeyPlace:
     """Returns the part of the agent that would get a key now."""
     on_screen = screen_state.on_screen
     if on_screen is None or on_screen.access != "open":
@@ -88,12 +88,12 @@ def _text_and_time(path: Path) -> tuple[str, float]:
         return "", 0.0
 
 
-def _hinted_keys(screen: Screen, screen_state: ScreenState) -> dict[KeyAction, str]:
+def _hinted_keys(screen: Screen, screen_state: ScreenState) -> dict[AgentAction, str]:
     """Returns the keys that the agent names in its own rows. The conversation could name any key."""
     profile, box, on_screen = screen_state.profile, screen_state.box, screen_state.on_screen
     if profile is None:
         return {}
-    patterns: Mapping[KeyAction, SafePattern]
+    patterns: Mapping[AgentAction, SafePattern]
     hints, rows = profile.key_hints, screen.rows
     if on_screen and on_screen.access == "open":
         last = [row for row in rows[on_screen.rows.start : on_screen.rows.stop] if row][-_HINT_ROWS:]

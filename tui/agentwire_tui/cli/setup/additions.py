@@ -95,7 +95,7 @@ class OwnFile(Addition):
         return None if SIGNATURE.encode() in data else data
 
 
-class Block(Addition):
+class MarkedLines(Addition):
     """Lines between two markers in a file of the user's, in which `#` begins a comment.
 
     A new block goes at the end, after a spacer. That is removed with it, so that the file is then as it

@@ -8,7 +8,14 @@ from pathlib import Path
 from agentwire_tui.base.paths import EnginePaths, xdg_folder
 from agentwire_tui.cli.complete import WANTS_FILES
 from agentwire_tui.cli.grammar import SETUP_KINDS
-from agentwire_tui.cli.setup.additions import SIGNATURE, Addition, BadChoice, Block, OwnFile, holding_block
+from agentwire_tui.cli.setup.additions import (
+    SIGNATURE,
+    Addition,
+    BadChoice,
+    MarkedLines,
+    OwnFile,
+    holding_block,
+)
 from agentwire_tui.cli.setup.program import shell_command
 
 _SHELLS = SETUP_KINDS["completion"]
@@ -66,8 +73,8 @@ def _places(paths: EnginePaths, shell: str) -> list[Addition]:
         path = xdg_folder("XDG_CONFIG_HOME", ".config") / "fish/completions/agentwire-tui.fish"
         return [OwnFile(path, _FISH % values, advice)]
     if shell == "zsh":
-        return [Block(xdg_folder("ZDOTDIR", "") / ".zshrc", _ZSH % values, advice)]
-    return [Block(Path.home() / name, _BASH % values, advice) for name in (".bashrc", ".bash_profile")]
+        return [MarkedLines(xdg_folder("ZDOTDIR", "") / ".zshrc", _ZSH % values, advice)]
+    return [MarkedLines(Path.home() / name, _BASH % values, advice) for name in (".bashrc", ".bash_profile")]
 
 
 def _fish_quoted(word: str) -> str:

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from agentwire_tui.base.paths import EnginePaths, ask_tmux, xdg_folder
-from agentwire_tui.cli.setup.additions import Addition, BadChoice, Block, holding_block, split_at_block
+from agentwire_tui.cli.setup.additions import Addition, BadChoice, MarkedLines, holding_block, split_at_block
 from agentwire_tui.cli.setup.program import shell_command
 from agentwire_tui.tmux.server import shell_path
 from agentwire_tui.tmux.status_line import SEGMENT_GLOB
@@ -27,7 +27,7 @@ def additions(paths: EnginePaths, arguments: Namespace) -> list[Addition]:
     files = _config_files()
     if arguments.remove:
         note = "A running tmux keeps the keys and the segment until it restarts."
-        return [Block(path, "", after_removing=note) for path in files]
+        return [MarkedLines(path, "", after_removing=note) for path in files]
     # tmux reads each that exists, and a later one may set the status line anew.
     path = holding_block(files) or next((path for path in reversed(files) if path.exists()), files[0])
     popup, sidebar = _choose_keys(paths, arguments, files, split_at_block(path)[0])
@@ -36,7 +36,7 @@ def additions(paths: EnginePaths, arguments: Namespace) -> list[Addition]:
         f"After tmux's prefix, {popup} opens the dashboard, and {sidebar} shows or hides it as a sidebar."
     )
     command = shell_command(paths, lambda word: shell_path(Path(word)))
-    return [Block(path, _lines(command, popup, sidebar), advice)]
+    return [MarkedLines(path, _lines(command, popup, sidebar), advice)]
 
 
 def _config_files() -> list[Path]:

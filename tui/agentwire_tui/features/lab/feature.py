@@ -17,8 +17,8 @@ from agentwire_tui.features.lab.process import SearchProcess
 from agentwire_tui.features.lab.source_resolver import SourceResolver
 from agentwire_tui.features.lab.worker_protocol import (
     UNRECORDED,
-    Question,
     SearchSpec,
+    WorkerQuery,
     WorkerReply,
     WorkerRequest,
 )
@@ -180,7 +180,7 @@ class LabFeature(Feature):
     async def _wait_for_store(self) -> None:
         await self.context.store.ask(lambda _: None, None)
 
-    async def _ask(self, peer: Peer, number: int, kind: Question, *arguments: Any) -> object:
+    async def _ask(self, peer: Peer, number: int, kind: WorkerQuery, *arguments: Any) -> object:
         answer = None
         if client := self._clients.get(peer):
             async with client.in_order:

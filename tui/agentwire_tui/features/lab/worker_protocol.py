@@ -11,7 +11,7 @@ from agentwire_tui.triggers.pane_identity import PaneIdentity
 
 HEADER = struct.Struct("<Q")  # the size of the message that follows
 UNRECORDED = "This pane is not recorded, so only its scrollback is searched."
-Question = Literal["page", "counts", "lines"]
+WorkerQuery = Literal["page", "counts", "lines"]
 
 
 class SearchSpec(NamedTuple):
@@ -31,7 +31,7 @@ class WorkerRequest(NamedTuple):
 
     client: int
     search: int
-    kind: Literal["search", "close"] | Question
+    kind: Literal["search", "close"] | WorkerQuery
     arguments: tuple[Any, ...] = ()
     ref: int | None = None  # comes back in the reply
 

@@ -11,7 +11,7 @@ from agentwire_tui.agents.pending_call import PendingCall
 from agentwire_tui.features.session_files.conversation import Conversation
 from agentwire_tui.features.session_files.formats.files import AgentFiles
 from agentwire_tui.features.session_files.records import CallMade, Entry
-from agentwire_tui.features.session_files.session_file import Reading, SessionFile
+from agentwire_tui.features.session_files.session_file import NewRecords, SessionFile
 
 _MOST_SUBAGENTS = 32
 
@@ -58,7 +58,7 @@ class BoundSession:
         """
         self.read_at = time.time()
         self._file = self._file or SessionFile(self._files, self.path, self._since)
-        readings: list[tuple[Reading, Conversation]] = [(self._file.read(), self.main)]
+        readings: list[tuple[NewRecords, Conversation]] = [(self._file.read(), self.main)]
         recent = self._files.subagents(self.path, self._since - 1)[:_MOST_SUBAGENTS]
         for path in set(recent) - self._subagents.keys():
             self._subagents[path] = SessionFile(self._files, path, self._since), Conversation()

@@ -34,7 +34,7 @@ class Evidence(NamedTuple):
     taken: Mapping[Path, float]  # other panes' files, each with the time of the last message they have shown
 
 
-class Choice(NamedTuple):
+class FileChoice(NamedTuple):
     """A pane's file, or why it has none."""
 
     path: Path | None
@@ -63,7 +63,7 @@ class _Score(NamedTuple):
 _summaries: dict[Path, tuple[object, _Summary]] = {}  # the panes of one folder share them
 
 
-def choose_file(files: AgentFiles, evidence: Evidence) -> Choice:
+def choose_file(files: AgentFiles, evidence: Evidence) -> FileChoice:
     """Returns the one file that fits the pane best."""
     sent_at = evidence.messages[0].sent_at if evidence.messages else None
     choice = _choose_since(files, evidence, max(sent_at or 0, files.process.started) - _CLOCK_SECONDS)
@@ -71,7 +71,7 @@ def choose_file(files: AgentFiles, evidence: Evidence) -> Choice:
     return _choose_since(files, evidence, 0) if may_be_resumed else choice
 
 
-def _choose_since(files: AgentFiles, evidence: Evidence, since: float) -> Choice:
+def _choose_since(files: AgentFiles, evidence: Evidence, since: float) -> FileChoice:
     named = files.side_facts(None).session
     paths = files.sessions(since, _MOST_FILES)
     summaries = {path: summary for path in paths if (summary := _summary(files, path))}
@@ -82,15 +82,15 @@ def _choose_since(files: AgentFiles, evidence: Evidence, since: float) -> Choice
     fitting = sorted((path for path in scores if any(scores[path])), key=scores.__getitem__, reverse=True)
     if not fitting:
         if any(summary.is_unknown_format for summary in summaries.values()):
-            return Choice(None, UNKNOWN_FORMAT)
+            return FileChoice(None, UNKNOWN_FORMAT)
         if not (evidence.messages or summaries):
-            return Choice(None, "it has no conversation yet")
-        return Choice(
+            return FileChoice(None, "it has no conversation yet")
+        return FileChoice(
             None, f"no session file of {files.process.folder} has the conversation that the pane shows"
         )
     best = fitting[0]
     if len(fitting) > 1 and scores[best] == scores[fitting[1]]:
-        return Choice(
+        return FileChoice(
             None, "several session files fit what the pane shows; its next message will tell them apart"
         )
     rank, last = scores[best].message, summaries[best].last_message
@@ -102,10 +102,10 @@ def _choose_since(files: AgentFiles, evidence: Evidence, since: float) -> Choice
         and sent_at is not None
         and time.time() < message.noticed_at + SETTLE_SECONDS
     ):
-        return Choice(None, "its message is too new to tell its file from another agent's")
+        return FileChoice(None, "its message is too new to tell its file from another agent's")
     shows = "its last message" if rank else "its last lines"
     reason = "the agent's process names it" if best == named and not rank else f"the pane shows {shows}"
-    return Choice(best, reason, last[1] if last and sent_at is not None else None, best == named)
+    return FileChoice(best, reason, last[1] if last and sent_at is not None else None, best == named)
 
 
 def has_in_history(files: AgentFiles, keys: Sequence[str], before: float) -> bool:

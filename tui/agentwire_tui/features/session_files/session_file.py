@@ -16,7 +16,7 @@ _MOST_STRANGE_LINES = 200
 SAME_TIME_SECONDS = 1e-4  # less than the step of a record's time
 
 
-class Reading(NamedTuple):
+class NewRecords(NamedTuple):
     """What one step has read."""
 
     old: list[Entry]  # history, which only tells the state
@@ -38,7 +38,7 @@ class SessionFile:
     def is_unknown_format(self) -> bool:
         return self._strange_lines > _MOST_STRANGE_LINES
 
-    def read(self) -> Reading:
+    def read(self) -> NewRecords:
         """Takes one step. It waits for the disk, and raises `OSError` if the file cannot be read."""
         step = self._tail.read()
         if step.is_restart:
@@ -60,7 +60,7 @@ class SessionFile:
                             has_skipped or is_cut,
                         )
                 new.append(entry)
-        return Reading(old, new, step.has_more, has_skipped)
+        return NewRecords(old, new, step.has_more, has_skipped)
 
 
 def _read_end(path: Path) -> tuple[str, bool]:

@@ -13,7 +13,7 @@ _FURTHEST_BEHIND_BYTES = 64 << 20
 _CHECKED_BYTES = 64
 
 
-class Step(NamedTuple):
+class NewLines(NamedTuple):
     """What one read has found."""
 
     lines: list[bytes]
@@ -25,7 +25,7 @@ class Step(NamedTuple):
 class Tail(Protocol):
     """Gives the lines of one conversation, and then those that are added to it."""
 
-    def read(self) -> Step: ...
+    def read(self) -> NewLines: ...
 
 
 class FileTail:
@@ -37,7 +37,7 @@ class FileTail:
         self._last_bytes = b""  # those before the offset, by which a rewritten file is known
         self._unfinished: bytearray | None = None  # None within a line that is being skipped
 
-    def read(self) -> Step:
+    def read(self) -> NewLines:
         """Returns the next whole lines. Raises `OSError` if the file has gone or is no regular file."""
         with open_regular(self.path) as file:
             size, offset = os.fstat(file.fileno()).st_size, self._offset
@@ -52,7 +52,7 @@ class FileTail:
             self._offset = file.tell()
         self._last_bytes = (self._last_bytes + data[-_CHECKED_BYTES:])[-_CHECKED_BYTES:]
         lines, is_too_long = self._whole_lines(data)
-        return Step(lines, bool(data) and self._offset < size, is_restart, is_behind or is_too_long)
+        return NewLines(lines, bool(data) and self._offset < size, is_restart, is_behind or is_too_long)
 
     def _whole_lines(self, data: bytes) -> tuple[list[bytes], bool]:
         first, *others = data.split(b"\n")

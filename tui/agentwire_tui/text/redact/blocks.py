@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from enum import Enum, auto
 
-from agentwire_tui.text.redact.labels import SECRET_NAME, Label, is_random, label_of, may_be_secret
+from agentwire_tui.text.redact.labels import SECRET_NAME, Secrecy, is_random, label_of, may_be_secret
 from agentwire_tui.text.redact.literals import ScannedText, Span
 from agentwire_tui.text.redact.rule import SecretRule
 
@@ -47,7 +47,9 @@ def opened_by(line: str) -> SecretBlock | None:
     if "-----BEGIN " in line and _BEGIN.search(line) and line.rfind(KEY_END) < line.rfind("-----BEGIN "):
         return SecretBlock.PRIVATE_KEY
     if "ame" in line[:60] and (variable := _VARIABLE_NAME.fullmatch(line)):
-        return SecretBlock.VALUE if label_of(variable[1][-80:]) in (Label.PASSWORD, Label.SECRET) else None
+        return (
+            SecretBlock.VALUE if label_of(variable[1][-80:]) in (Secrecy.PASSWORD, Secrecy.SECRET) else None
+        )
     return SecretBlock.DATA if "data" in line[:40] and _DATA.fullmatch(line) else None
 
 
@@ -105,7 +107,7 @@ def _data_on_one_line(match: re.Match[str], source: ScannedText) -> Iterator[Spa
 def _in_value(line: str) -> list[Span] | None:
     if start := _VARIABLE_VALUE.match(line):
         value = ScannedText(line, line).value_at(start.end())
-        return value.parts if may_be_secret(Label.PASSWORD, value) else None
+        return value.parts if may_be_secret(Secrecy.PASSWORD, value) else None
     return None
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from agentwire_tui.text.redact.labels import Label, is_random, label_of, may_be_secret
+from agentwire_tui.text.redact.labels import Secrecy, is_random, label_of, may_be_secret
 from agentwire_tui.text.redact.literals import ScannedText, Span
 from agentwire_tui.text.redact.rule import WORD_START_CLUE, SecretRule
 
@@ -37,7 +37,7 @@ _NOT_A_VALUE = re.compile(
 
 def _option(match: re.Match[str], source: ScannedText) -> Iterator[Span]:
     name = match["name"]
-    label = Label.PASSWORD if name in ("pass", "pwd") else label_of(name)
+    label = Secrecy.PASSWORD if name in ("pass", "pwd") else label_of(name)
     if label and not name.startswith(("no-", "ask-", "with-", "show-", "prompt-")):
         value = source.value_at(match.end())
         is_value = value.quote or is_random(value.text) or not _NOT_A_VALUE.fullmatch(value.text)
@@ -47,7 +47,7 @@ def _option(match: re.Match[str], source: ScannedText) -> Iterator[Span]:
 
 def _password(match: re.Match[str], source: ScannedText) -> Iterator[Span]:
     value = source.value_at(match.end())
-    if value.quote != "`" and not value.text.startswith("-") and may_be_secret(Label.PASSWORD, value):
+    if value.quote != "`" and not value.text.startswith("-") and may_be_secret(Secrecy.PASSWORD, value):
         yield from value.parts
 
 

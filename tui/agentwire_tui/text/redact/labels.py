@@ -10,7 +10,7 @@ from agentwire_tui.text.redact.randomness import looks_random
 from agentwire_tui.text.redact.rule import BLANK, WORD_START_CLUE, SecretRule
 
 
-class Label(Enum):
+class Secrecy(Enum):
     """How strongly a name says that its value is secret."""
 
     PASSWORD = auto()  # a person chose the value, so it may be a short word
@@ -55,7 +55,7 @@ _ID_NAME = re.compile(r"(?i)(?!.*(?:secret|token|key)).*id")
 _UUID = re.compile(r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _TAG_OR_PORT = re.compile(r"[0-9a-f]{7,12}|[0-9a-f]{40}|[0-9]{2,5}/.*")
 
-_SHORTEST = {Label.PASSWORD: 4, Label.SECRET: 8, Label.HINT: 10}
+_SHORTEST = {Secrecy.PASSWORD: 4, Secrecy.SECRET: 8, Secrecy.HINT: 10}
 _PATH = re.compile(r"(?:~|\.\.?|/[a-z_.-]{2,})/|[a-z]+://|/dev\b|.*/\.\./")
 _VERSION = re.compile(r"[\^~v]?[0-9]{1,3}(?:\.[0-9]{1,3}){2}(?:-[\w.-]+)?")
 _PLACEHOLDER = re.compile(r"[\W_]*|\[.*|%[(s].*|\$[A-Z_][A-Z0-9_]*|-?0x[0-9a-f]{1,8}|,.*|\+[\w.]+\+")
@@ -87,41 +87,41 @@ _NAME = r"(?<![\w.-])(?P<name>[\w.-]++)"
 
 
 @lru_cache(maxsize=1024)
-def label_of(name: str) -> Label | None:
+def label_of(name: str) -> Secrecy | None:
     if _OTHER_NAME.search(name):
         return None
     if _PASSWORD_NAME.search(name):
-        return Label.PASSWORD
+        return Secrecy.PASSWORD
     if _ENDS_AS_SECRET.search(name):
-        return Label.SECRET
-    return Label.HINT if _HINT_NAME.search(name) and not _PUBLIC_NAME.search(name) else None
+        return Secrecy.SECRET
+    return Secrecy.HINT if _HINT_NAME.search(name) and not _PUBLIC_NAME.search(name) else None
 
 
-def may_be_secret(label: Label, value: Value) -> bool:
+def may_be_secret(label: Secrecy, value: Value) -> bool:
     """Whether a value is long enough, and is neither a path nor something that stands for a value."""
     text = value.text
-    is_cut_short = value.rest.startswith(("$", "&", ";")) and label is Label.PASSWORD
+    is_cut_short = value.rest.startswith(("$", "&", ";")) and label is Secrecy.PASSWORD
     if len(text) < (2 if is_cut_short else _SHORTEST[label]) or _PATH.match(text):
         return False
     if _PLACEHOLDER.fullmatch(text) or _ORDINARY_WORD.fullmatch(text) or _VERSION.fullmatch(text):
         return False
     # In a shell, backticks run what they hold.
-    return is_random(text) if label is Label.HINT or value.quote == "`" else True
+    return is_random(text) if label is Secrecy.HINT or value.quote == "`" else True
 
 
 def is_random(text: str) -> bool:
-    return len(text) >= _SHORTEST[Label.HINT] and " " not in text and looks_random(text)
+    return len(text) >= _SHORTEST[Secrecy.HINT] and " " not in text and looks_random(text)
 
 
 def _assigned(match: re.Match[str], source: ScannedText) -> Iterator[Span]:
     name, separator = match["name"][-80:], match["separator"]
     is_setting = separator == "="
     is_short = _SHORT_PASSWORD_NAME.fullmatch(name) is not None
-    label = Label.PASSWORD if is_short else label_of(name)
+    label = Secrecy.PASSWORD if is_short else label_of(name)
     # `token= ./run` sets an empty variable, and runs a command.
     if label is None or (separator[0] == "=" and separator[1:].isspace()):
         return
-    if is_setting and label is not Label.HINT and "$" not in source.whole and name.isupper():
+    if is_setting and label is not Secrecy.HINT and "$" not in source.whole and name.isupper():
         plain = _PLAIN_VALUE.match(source.line, match.end())
         if plain:  # the commonest case, at a fraction of the cost
             yield plain.span()
@@ -131,7 +131,7 @@ def _assigned(match: re.Match[str], source: ScannedText) -> Iterator[Span]:
         return
     if is_short and not _is_short_names_password(value, is_setting):
         return
-    if label is Label.HINT and _is_public_id(name, separator, value):
+    if label is Secrecy.HINT and _is_public_id(name, separator, value):
         return
     if _ERROR_ABOUT_A_TOKEN.search(source.line, max(match.start() - 12, 0), match.end()) and not is_random(
         value.text
@@ -159,16 +159,16 @@ def _is_public_id(name: str, separator: str, value: Value) -> bool:
     return is_joined and _TAG_OR_PORT.fullmatch(value.text) is not None
 
 
-def _is_name(name: str, label: Label, value: Value) -> bool:
+def _is_name(name: str, label: Secrecy, value: Value) -> bool:
     """Whether a quoted value repeats its label, as a constant does, or is a sentence about it."""
-    if label is not Label.PASSWORD and value.text.count(" ") > 1 and not _UPPER_NAME.fullmatch(name):
+    if label is not Secrecy.PASSWORD and value.text.count(" ") > 1 and not _UPPER_NAME.fullmatch(name):
         return True
-    return label is Label.SECRET and _NOT_LETTER.sub("", value.text.lower()) == _NOT_LETTER.sub(
+    return label is Secrecy.SECRET and _NOT_LETTER.sub("", value.text.lower()) == _NOT_LETTER.sub(
         "", name.lower()
     )
 
 
-def _is_code(name: str, label: Label, separator: str, value: Value) -> bool:
+def _is_code(name: str, label: Secrecy, separator: str, value: Value) -> bool:
     """Whether a value without quotes is a variable, a type or a call in a program, or a word in prose."""
     text, rest = value.text, value.rest
     if _CODE.fullmatch(text) or (_CALL.match(rest) and _IDENTIFIER.fullmatch(text)):
@@ -185,15 +185,15 @@ def _is_code(name: str, label: Label, separator: str, value: Value) -> bool:
     return not _LINE_END.match(rest) or _is_variable(name, label, separator, text)
 
 
-def _is_variable(name: str, label: Label, separator: str, text: str) -> bool:
+def _is_variable(name: str, label: Secrecy, separator: str, text: str) -> bool:
     """Whether an identifier that ends its line is a program's, and not a value in YAML or an INI file."""
     if text.isalpha() and text[1:].islower() and not _MENTIONS_A_SECRET.search(text):
         return False
     if _TYPE_OR_VARIABLE.fullmatch(text) or text.lower() == name.lower():
         return True
     if "=" in separator:
-        return label is not Label.PASSWORD or text[0].islower()
-    return label is not Label.PASSWORD and not text.islower()
+        return label is not Secrecy.PASSWORD or text[0].islower()
+    return label is not Secrecy.PASSWORD and not text.islower()
 
 
 def _given(match: re.Match[str], source: ScannedText) -> Iterator[Span]:
@@ -206,7 +206,7 @@ def _given(match: re.Match[str], source: ScannedText) -> Iterator[Span]:
 def _mentioned(match: re.Match[str], source: ScannedText) -> Iterator[Span]:
     value = source.value_at(match.end())
     is_setting = "=" in value.text.rstrip("=") and not value.quote
-    if not is_setting and may_be_secret(Label.HINT, value) and label_of(match["name"][-80:]) is not None:
+    if not is_setting and may_be_secret(Secrecy.HINT, value) and label_of(match["name"][-80:]) is not None:
         yield from value.parts
 
 

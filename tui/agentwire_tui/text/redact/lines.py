@@ -9,7 +9,7 @@ from agentwire_tui.text.redact.finding import find_secrets, merged_spans, suspec
 from agentwire_tui.text.redact.literals import ScannedText, Span
 from agentwire_tui.text.redact.unfinished import secret_start
 from agentwire_tui.text.redact.wrapped import (
-    Tail,
+    LineEnd,
     continued,
     cut_off,
     marks_a_cut,
@@ -26,7 +26,7 @@ class Carry(NamedTuple):
 
     block: blocks.SecretBlock | None = None
     hid_a_line: bool = False  # of that block, just now
-    tail: Tail = Tail()
+    tail: LineEnd = LineEnd()
 
 
 NOTHING = Carry()

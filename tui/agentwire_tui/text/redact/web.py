@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from agentwire_tui.text.redact.labels import RANDOM_CLUE, Label, is_random, may_be_secret
+from agentwire_tui.text.redact.labels import RANDOM_CLUE, Secrecy, is_random, may_be_secret
 from agentwire_tui.text.redact.literals import ScannedText, Span
 from agentwire_tui.text.redact.randomness import looks_random
 from agentwire_tui.text.redact.rule import BLANK, SecretRule
@@ -77,7 +77,7 @@ def _cookies(match: re.Match[str], source: ScannedText) -> Iterator[Span]:
         is_cookie = is_first or _COOKIE_END.match(value.rest) or is_random(value.text)
         if _COOKIE_ATTRIBUTE.fullmatch(cookie[1]) or not is_cookie:
             return
-        if may_be_secret(Label.PASSWORD, value) and not source.runs_variable(cookie[1]):
+        if may_be_secret(Secrecy.PASSWORD, value) and not source.runs_variable(cookie[1]):
             yield from value.parts
 
 

@@ -33,7 +33,7 @@ _CUT_MARK = re.compile(r"[\s│┃\[]*(?:…|\.\.\.)")
 _SOME_PREFIX = "eyJ"
 
 
-class Tail(NamedTuple):
+class LineEnd(NamedTuple):
     """The end of a line, with the lines before it if a secret runs through them."""
 
     text: str = ""
@@ -45,16 +45,16 @@ class Continued(NamedTuple):
 
     spans: list[Span]  # of the line
     above: int  # how many characters at the end of the line above belong to the secret
-    tail: Tail
+    tail: LineEnd
     in_a_word: bool = False
 
 
-def tail_of(line: str) -> Tail:
+def tail_of(line: str) -> LineEnd:
     line = line.rstrip(_RIGHT)
-    return Tail(_shortened(line), len(line))
+    return LineEnd(_shortened(line), len(line))
 
 
-def continued(tail: Tail, line: str) -> Continued | None:
+def continued(tail: LineEnd, line: str) -> Continued | None:
     """Returns what `line` holds of a secret that began above it, or whose label is there."""
     was_full = tail.width >= max(len(line.rstrip(_RIGHT)) - 1, _NARROWEST_ROW)
     return _continued(tail.text, line, was_full)
@@ -75,13 +75,13 @@ def _continued(above: str, line: str, was_full: bool) -> Continued | None:
         first, last = spans[0]
         if seam > len(above) and first > seam + 1:
             continue  # the row has a secret of its own, which says nothing of how it starts
-        rest, tail = joined[max(first, seam) : last], Tail(_shortened(joined), width)
+        rest, tail = joined[max(first, seam) : last], LineEnd(_shortened(joined), width)
         is_column = above.lstrip(_RIGHT) == joined[first:seam] and seam - first == len(rest)
         if _is_rest(joined[first:seam], rest, was_full) and not (is_column and _HEX.fullmatch(rest)):
             in_line = [(max(a, seam) - seam + start, b - seam + start) for a, b in spans]
             return Continued(in_line, max(len(above) - first, 0), tail, first < seam == len(above))
     if " " not in row and _may_go_on(above, row, was_full):
-        return Continued([], 0, Tail(_shortened(above + row), width))
+        return Continued([], 0, LineEnd(_shortened(above + row), width))
     return None
 
 
@@ -127,7 +127,7 @@ def cut_off(line: str) -> Continued | None:
     if not spans:
         return None
     start, width = spans[-1][0], tail_of(line).width
-    return Continued(spans, 0, Tail(_shortened(_SOME_PREFIX + line[start:width]), width))
+    return Continued(spans, 0, LineEnd(_shortened(_SOME_PREFIX + line[start:width]), width))
 
 
 def _is_mixed_case(text: str) -> bool:

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from difflib import SequenceMatcher
 from itertools import takewhile
 
-Block = tuple[int, int, int]  # a run of equal lines: its start before, its start after, and its length
+EqualRun = tuple[int, int, int]  # a run of equal lines: its start before, its start after, and its length
 
 LINES_STILL_CHANGING = 2
 
 
-def by_longest_runs(before: Sequence[str], after: Sequence[str], same_top: bool) -> list[Block]:
+def by_longest_runs(before: Sequence[str], after: Sequence[str], same_top: bool) -> list[EqualRun]:
     """Returns the runs of lines that two views have in common, preferring long ones."""
-    blocks: list[Block] = list(SequenceMatcher(None, before, after, autojunk=False).get_matching_blocks())
+    blocks: list[EqualRun] = list(SequenceMatcher(None, before, after, autojunk=False).get_matching_blocks())
     if len(blocks) > 1 and not same_top:
         # Of several equal places before, the view has scrolled to the last.
         start, top, size = blocks[0]
@@ -24,7 +24,7 @@ def by_longest_runs(before: Sequence[str], after: Sequence[str], same_top: bool)
     return blocks
 
 
-def at_the_end(before: Sequence[str], after: Sequence[str], blocks: list[Block]) -> list[Block]:
+def at_the_end(before: Sequence[str], after: Sequence[str], blocks: list[EqualRun]) -> list[EqualRun]:
     """Returns `blocks`, or if their longest run is an earlier copy of a reply, the run that has grown."""
     overlaps = [
         (equal_lines(before[start:], after[top:]), start, top)

@@ -38,7 +38,7 @@ class PendingReceipt:
     is_answer: bool = False  # the text has answered a prompt; this is not stored
 
 
-class Receipts:
+class ChatReceipts:
     """Sends a receipt for each text: once if it has to wait, and again when it has an outcome."""
 
     def __init__(self, context: EngineContext, panes: PaneDirectory, post: PostFunction) -> None:

@@ -14,9 +14,9 @@ from agentwire_tui.delivery.message import LONGEST_TEXT_BYTES, MessageRejected, 
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.prompt_events import redacted_prompt
 from agentwire_tui.features.chat.inbound.receipts import (
+    ChatReceipts,
     PendingReceipt,
     PostFunction,
-    Receipts,
     unknown_outcome,
 )
 from agentwire_tui.features.chat.inbound.routing import (
@@ -80,7 +80,7 @@ class ReplyQueue:
         self._panes = panes
         self._journal = DurableQueue(context.store, "replies", self._process, context.faults.report)
         self.history = RoutingHistory(context, panes)
-        self._receipts = Receipts(context, panes, post)
+        self._receipts = ChatReceipts(context, panes, post)
         self._started_at = time.time()
         self._keys: dict[str, None] = {}  # of the newest entries, oldest first
         self._passwords: dict[str, str] = {}  # texts that must stay off the disk, by key

@@ -17,7 +17,7 @@ from agentwire_tui.configfile.problem import BadValue
 from agentwire_tui.configfile.tree import ConfigEntry, ConfigNode, spelling
 from agentwire_tui.protocol.wire import BadConfig
 
-Fields = dict[str, Any]  # a host's keys, with text or lists of text
+HostFields = dict[str, Any]  # a host's keys, with text or lists of text
 
 
 class HostEntry:
@@ -39,14 +39,14 @@ class HostEntry:
         self._node = same[-1].node if same else None
 
     @property
-    def fields(self) -> Fields:
+    def fields(self) -> HostFields:
         """Its keys as they are written. A plain value stands for `ssh`."""
         if self._node is None or self._node.empty:
             return {}
         written = plain_data(self._node, fixed_keys=True)
         return written if isinstance(written, dict) else {"ssh": written}
 
-    def settings_with(self, fields: Fields) -> HostSettings:
+    def settings_with(self, fields: HostFields) -> HostSettings:
         """Returns what the engine would read if these were saved. Raises `BadConfig` for a mistake."""
         path, text = self._file.path, self._text_with(fields)
         changed = LoadedFile(path, self._file.encoded(text), parse_text(text, str(path), parse_yaml))
@@ -59,14 +59,14 @@ class HostEntry:
             raise BadConfig("\n".join(problems) or f"{path} would not have the host {self.name}")
         return after.settings.hosts[self.name]
 
-    def save(self, fields: Fields | None) -> bool:
+    def save(self, fields: HostFields | None) -> bool:
         """Writes the entry, or for None removes it. Returns whether the file has changed."""
         if (text := self._text_with(fields)) == self._file.text:
             return False
         replace_file(self._file.path, self._file.data, self._file.encoded(text))
         return True
 
-    def _text_with(self, fields: Fields | None) -> str:
+    def _text_with(self, fields: HostFields | None) -> str:
         if self.exists and fields == self.fields:
             return self._file.text
         document = EditableText(self._file.text, is_json=False)
@@ -80,7 +80,7 @@ class HostEntry:
             f"shared through a YAML anchor; edit `tui.hosts.{self.name}` by hand"
         )
 
-    def _edit(self, document: EditableText, fields: Fields | None) -> None:
+    def _edit(self, document: EditableText, fields: HostFields | None) -> None:
         if fields is None:
             document.remove(self._steps)
         elif not self.exists:

@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from agentwire_tui.agents.pending_call import PendingCall
-from agentwire_tui.features.session_files.formats.files import AgentFiles, Parser, SideFacts, latest_first
+from agentwire_tui.features.session_files.formats.files import AgentFiles, LineParser, SideFacts, latest_first
 from agentwire_tui.features.session_files.records import (
     CallEnded,
     CallMade,
@@ -26,7 +26,7 @@ from agentwire_tui.features.session_files.records import (
     TurnState,
     UserMessage,
 )
-from agentwire_tui.features.session_files.tail import FileTail, Step, Tail
+from agentwire_tui.features.session_files.tail import FileTail, NewLines, Tail
 
 _Kind = Literal["start", "message", "notice", "reply"]
 
@@ -51,7 +51,7 @@ class AiderFiles(AgentFiles):
     def tail(self, path: Path) -> Tail:
         return _MarkdownTail(path)
 
-    def parser(self, path: Path) -> Parser:
+    def parser(self, path: Path) -> LineParser:
         return _AiderParser(path)
 
     def side_facts(self, session: Path | None) -> SideFacts:
@@ -80,7 +80,7 @@ class _MarkdownTail:
         self._path, self._lines = path, FileTail(path, keeps_blanks=True)
         self._is_history = True
 
-    def read(self) -> Step:
+    def read(self) -> NewLines:
         step = self._lines.read()
         self._is_history |= step.is_restart
         pieces = list(_pieces([line.decode(errors="replace") for line in step.lines]))
@@ -139,7 +139,7 @@ def _text(kind: _Kind, lines: Sequence[str]) -> str:
     return text.removeprefix(">").strip() if kind == "notice" else text.strip("\n")
 
 
-class _AiderParser(Parser):
+class _AiderParser(LineParser):
     def __init__(self, path: Path) -> None:
         super().__init__(path)
         self._commands: dict[str, str] = {}  # that this turn's replies offer, by their unpadded text

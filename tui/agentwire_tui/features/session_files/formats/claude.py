@@ -11,7 +11,7 @@ from zoneinfo import ZoneInfo
 from agentwire_tui.base.regular_files import read_regular
 from agentwire_tui.features.session_files.formats.files import (
     AgentFiles,
-    Parser,
+    LineParser,
     SideFacts,
     count_of,
     latest_first,
@@ -53,7 +53,7 @@ class ClaudeFiles(AgentFiles):
         own = filter(None, [self.side_facts(None).session])
         return latest_first({*own, *self._home.glob(f"projects/{name}/*.jsonl")}, since)[:most]
 
-    def parser(self, path: Path) -> Parser:
+    def parser(self, path: Path) -> LineParser:
         return _ClaudeParser(path, self._home / "projects")
 
     def subagents(self, session: Path, since: float) -> list[Path]:
@@ -81,7 +81,7 @@ class ClaudeFiles(AgentFiles):
         return self._home / f"sessions/{self.process.id}.json"
 
 
-class _ClaudeParser(Parser):
+class _ClaudeParser(LineParser):
     def __init__(self, path: Path, projects: Path) -> None:
         super().__init__(path)
         self._projects = projects

@@ -16,7 +16,7 @@ from agentwire_tui.base.regular_files import open_regular
 from agentwire_tui.features.session_files.formats.codex_script import read_script
 from agentwire_tui.features.session_files.formats.files import (
     AgentFiles,
-    Parser,
+    LineParser,
     SideFacts,
     count_of,
     latest_first,
@@ -69,7 +69,7 @@ class CodexFiles(AgentFiles):
         )
         return list(islice(own, most))
 
-    def parser(self, path: Path) -> Parser:
+    def parser(self, path: Path) -> LineParser:
         return _CodexParser(path, _header(path) or _Header("", "", None, 0, has_items=False))
 
     def subagents(self, session: Path, since: float) -> list[Path]:
@@ -138,7 +138,7 @@ def _parent_of(meta: dict[str, Any]) -> str | None:
     return None
 
 
-class _CodexParser(Parser):
+class _CodexParser(LineParser):
     def __init__(self, path: Path, header: _Header) -> None:
         super().__init__(path)
         self._header = header

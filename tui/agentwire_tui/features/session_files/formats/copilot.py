@@ -11,7 +11,7 @@ import yaml
 from agentwire_tui.base.regular_files import read_regular
 from agentwire_tui.features.session_files.formats.files import (
     AgentFiles,
-    Parser,
+    LineParser,
     count_of,
     latest_first,
     saved_output,
@@ -50,7 +50,7 @@ class CopilotFiles(AgentFiles):
                 found.append(path)
         return found
 
-    def parser(self, path: Path) -> Parser:
+    def parser(self, path: Path) -> LineParser:
         return _CopilotParser(path, Path(self.process.environment.get("TMPDIR") or "/tmp"))
 
     @property
@@ -69,7 +69,7 @@ class CopilotFiles(AgentFiles):
         return False
 
 
-class _CopilotParser(Parser):
+class _CopilotParser(LineParser):
     def __init__(self, path: Path, temporary_folder: Path) -> None:
         super().__init__(path)
         self._temporary_folder = temporary_folder

@@ -26,7 +26,7 @@ class SideFacts(NamedTuple):
     title: str | None = None
 
 
-class Parser(ABC):
+class LineParser(ABC):
     """Reads the lines of one file, in order. A line that it does not understand gives no record."""
 
     def __init__(self, path: Path) -> None:
@@ -74,7 +74,7 @@ class AgentFiles(ABC):
         """Returns the main conversations of the agent's folder that have changed since, the latest first."""
 
     @abstractmethod
-    def parser(self, path: Path) -> Parser: ...
+    def parser(self, path: Path) -> LineParser: ...
 
     def subagents(self, session: Path, since: float) -> list[Path]:
         """Returns the files of this conversation's subagents that have changed since, the latest first."""

@@ -8,7 +8,7 @@ from typing import Any
 from agentwire_tui.agents.gemini_chats import chat_folders
 from agentwire_tui.features.session_files.formats.files import (
     AgentFiles,
-    Parser,
+    LineParser,
     count_of,
     latest_first,
     saved_output,
@@ -45,7 +45,7 @@ class GeminiFiles(AgentFiles):
             :most
         ]
 
-    def parser(self, path: Path) -> Parser:
+    def parser(self, path: Path) -> LineParser:
         return _GeminiParser(path)
 
     def subagents(self, session: Path, since: float) -> list[Path]:
@@ -62,7 +62,7 @@ class GeminiFiles(AgentFiles):
         return list(session.parent.glob(f"{start}*/")) if start.isalnum() else []
 
 
-class _GeminiParser(Parser):
+class _GeminiParser(LineParser):
     _call_time: float | None = None
 
     def record_time(self) -> float:

@@ -11,7 +11,7 @@ from typing import Any, ClassVar
 
 from agentwire_tui.features.session_files.formats.files import (
     AgentFiles,
-    Parser,
+    LineParser,
     count_of,
     reset_time,
     saved_output,
@@ -59,7 +59,7 @@ class OpenCodeFiles(AgentFiles):
         ]
         return [path for _, path in sorted(found, reverse=True)[:most]]
 
-    def parser(self, path: Path) -> Parser:
+    def parser(self, path: Path) -> LineParser:
         return _OpenCodeParser(path, self._home / "tool-output")
 
     def tail(self, path: Path) -> Tail:
@@ -119,7 +119,7 @@ def _conversations(database: Path, query: str, values: Sequence[object]) -> list
     ]
 
 
-class _OpenCodeParser(Parser):
+class _OpenCodeParser(LineParser):
     """Reads the lines of a `ConversationTail`. A fork's copies keep the times inside their fields."""
 
     def __init__(self, path: Path, saved_outputs: Path) -> None:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from agentwire_tui.features.session_files.formats.files import parse_json
-from agentwire_tui.features.session_files.tail import LONGEST_RECORD_BYTES, Step
+from agentwire_tui.features.session_files.tail import LONGEST_RECORD_BYTES, NewLines
 
 _FIRST_MESSAGES = 200  # of a conversation's end, when it is first read
 _STEP_BYTES = 256 << 10
@@ -56,7 +56,7 @@ class ConversationTail:
         self._final: dict[str, set[str]] = {}  # by message, the ids of the rows that need no further look
         self._title: object = None
 
-    def read(self) -> Step:
+    def read(self) -> NewLines:
         with reading(self._database) as connection:
             titles = connection.execute("SELECT title FROM session WHERE id = ?", [self._session]).fetchall()
             if not titles:
@@ -75,7 +75,7 @@ class ConversationTail:
         ).fetchone()
         return found or (0, "")
 
-    def _read_messages(self, connection: sqlite3.Connection, start: tuple[int, str]) -> Step:
+    def _read_messages(self, connection: sqlite3.Connection, start: tuple[int, str]) -> NewLines:
         self._start = start
         rows = connection.execute(
             "SELECT time_created, id, data FROM message WHERE session_id = ? AND (time_created, id) >= (?, ?)"
@@ -91,13 +91,13 @@ class ConversationTail:
                 self._start = created, id
                 self._final = {key: self._final.get(key, set()) for _, key, _ in rows[index:]}
                 if sum(map(len, lines)) > _STEP_BYTES:
-                    return Step(lines, has_more=True, has_skipped=has_skipped)
+                    return NewLines(lines, has_more=True, has_skipped=has_skipped)
             for line in self._lines_of(connection, id, message):
                 has_skipped |= line is None
                 lines += filter(None, [line])
             if not is_cut and self._holds_back(message, messages[index + 1 :]):
                 break
-        return Step(lines, has_more=is_cut, has_skipped=has_skipped)
+        return NewLines(lines, has_more=is_cut, has_skipped=has_skipped)
 
     def _holds_back(self, message: dict[str, Any], later: Sequence[dict[str, Any]]) -> bool:
         """Whether this reply goes on, so that a message which is queued behind it has not been taken yet."""

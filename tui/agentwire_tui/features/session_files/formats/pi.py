@@ -9,7 +9,7 @@ from typing import Any
 from agentwire_tui.base.regular_files import read_regular
 from agentwire_tui.features.session_files.formats.files import (
     AgentFiles,
-    Parser,
+    LineParser,
     count_of,
     latest_first,
     parse_json,
@@ -41,7 +41,7 @@ class PiFiles(AgentFiles):
         usual = process.home("PI_CODING_AGENT_DIR", ".pi/agent") / "sessions" / f"--{name}--"
         return latest_first((self._chosen_folder() or usual).glob("*.jsonl"), since)[:most]
 
-    def parser(self, path: Path) -> Parser:
+    def parser(self, path: Path) -> LineParser:
         return _PiParser(path, Path(self.process.environment.get("TMPDIR") or "/tmp"))
 
     def _chosen_folder(self) -> Path | None:
@@ -58,7 +58,7 @@ class PiFiles(AgentFiles):
         return process.folder / chosen if chosen else None
 
 
-class _PiParser(Parser):
+class _PiParser(LineParser):
     def __init__(self, path: Path, outputs: Path) -> None:
         super().__init__(path)
         self._outputs = outputs

@@ -7,7 +7,7 @@ from typing import Any
 
 from agentwire_tui.features.session_files.formats.files import (
     AgentFiles,
-    Parser,
+    LineParser,
     count_of,
     latest_first,
     saved_output,
@@ -39,7 +39,7 @@ class QwenFiles(AgentFiles):
         name = re.sub(r"[^A-Za-z0-9]", "-", str(self.process.folder))
         return latest_first((self._home / "projects" / name).glob("chats/*.jsonl"), since)[:most]
 
-    def parser(self, path: Path) -> Parser:
+    def parser(self, path: Path) -> LineParser:
         return _QwenParser(path, self._home / "tmp")
 
     def subagents(self, session: Path, since: float) -> list[Path]:
@@ -58,7 +58,7 @@ def _subagent_folder(session: Path) -> Path:
     return session.parent.with_name("subagents") / session.stem
 
 
-class _QwenParser(Parser):
+class _QwenParser(LineParser):
     def __init__(self, path: Path, outputs: Path) -> None:
         super().__init__(path)
         self._outputs = outputs

@@ -15,7 +15,7 @@ from agentwire_tui.engine.queues.request_fields import new_message
 from agentwire_tui.features.hosts.addressees import is_asking, tie
 from agentwire_tui.features.hosts.far.hubs import Hubs
 from agentwire_tui.features.hosts.far.linked_hub import LinkedHub
-from agentwire_tui.features.hosts.far.messages.receipts import Receipts
+from agentwire_tui.features.hosts.far.messages.receipts import HandOverReceipts
 from agentwire_tui.protocol.events import DeliveryStatus, Event
 from agentwire_tui.protocol.link_messages import (
     Addressee,
@@ -35,7 +35,7 @@ class MessageIntake(Feature):
     def __init__(self, context: EngineContext, hubs: Hubs) -> None:
         super().__init__(context)
         self._messages = context.delivery.messages
-        self._receipts = Receipts(context.store)
+        self._receipts = HandOverReceipts(context.store)
         self._one_at_a_time = asyncio.Lock()  # a repeat may come while an ended link's request is under way
         hubs.linked.subscribe(self._on_linked)
 

@@ -23,7 +23,7 @@ class _Receipt(NamedTuple):
     status: DeliveryStatus | None  # None until the message is in the queue
 
 
-class Receipts:
+class HandOverReceipts:
     """A receipt is stored before its message, and gets a status before that can finish.
 
     The store writes in order. So after any crash, a receipt with no status and no message was never queued.

@@ -13,7 +13,7 @@ from agentwire_tui.features.hosts.addressees import addressee_of
 from agentwire_tui.features.hosts.far.hubs import Hubs
 from agentwire_tui.features.hosts.far.linked_hub import LinkedHub
 from agentwire_tui.protocol.events import Event
-from agentwire_tui.protocol.link_messages import AddressMessage, PaneAddressed, PaneNames, Recipient
+from agentwire_tui.protocol.link_messages import AddressMessage, PaneAddressed, Recipient, TargetNames
 from agentwire_tui.protocol.router import Router
 
 
@@ -91,9 +91,9 @@ def _recipient(pane: WatchedPane, probe: Message) -> Recipient:
     )
 
 
-def _names(pane: WatchedPane) -> PaneNames:
+def _names(pane: WatchedPane) -> TargetNames:
     listed = pane.listed
-    return PaneNames(
+    return TargetNames(
         addresses=list(listed.addresses),
         window=listed.window_name,
         name=listed.name,

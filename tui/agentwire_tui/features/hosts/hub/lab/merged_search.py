@@ -8,7 +8,7 @@ from agentwire_tui.base.errors import Refused
 from agentwire_tui.features.hosts.hub.lab import paging
 from agentwire_tui.features.hosts.hub.lab.far_actions import with_actions
 from agentwire_tui.features.hosts.hub.lab.merged_results import NOTICE_SECONDS, merged_results, shown_parts
-from agentwire_tui.features.hosts.hub.lab.search_parts import FarPart, LeftOut, SearchPart
+from agentwire_tui.features.hosts.hub.lab.search_parts import FarPart, HostLeftOut, SearchPart
 from agentwire_tui.features.lab.feature import checked_times, page_size
 from agentwire_tui.protocol.host_names import split_host
 from agentwire_tui.protocol.lab import (
@@ -117,7 +117,7 @@ class MergedSearch:
         while True:
             try:
                 done = await work(parts)
-            except LeftOut as left_out:
+            except HostLeftOut as left_out:
                 self._check_current()
                 parts.remove(left_out.part)
                 if not parts:

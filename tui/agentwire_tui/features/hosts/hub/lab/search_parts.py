@@ -27,7 +27,7 @@ from agentwire_tui.protocol.server import Peer
 PATIENCE_SECONDS = 3.0  # after this much silence, a search of several machines goes on without a host
 
 
-class LeftOut(Exception):
+class HostLeftOut(Exception):
     """A host has dropped out of a search, which goes on without it."""
 
     def __init__(self, part: "FarPart") -> None:
@@ -136,7 +136,7 @@ class FarPart(SearchPart):
         counts = await super().counts_since([self._to_theirs(each) for each in times])
         if len(counts) != len(times):
             self.fail(f"{self.name} has sent counts that were not asked for")
-            raise LeftOut(self)
+            raise HostLeftOut(self)
         return counts
 
     async def lines(self, request: GetLines) -> SourceLines:
@@ -149,14 +149,14 @@ class FarPart(SearchPart):
     async def _ask(self, request: Request[ReplyT]) -> ReplyT:
         await self.was_started.wait()
         if self.trouble:
-            raise LeftOut(self)
+            raise HostLeftOut(self)
         asking = self._context.tasks.spawn(self._forward(request))
         await asyncio.wait([asking], timeout=None if self.is_waited_for else PATIENCE_SECONDS)
         if not asking.done():
             self._count_overdue(1)
             asking.add_done_callback(lambda _: self._count_overdue(-1))
         if not asking.done() or (reply := asking.result()) is None:
-            raise LeftOut(self)
+            raise HostLeftOut(self)
         return reply
 
     async def _forward(self, request: Request[ReplyT]) -> ReplyT | None:

@@ -18,7 +18,7 @@ from agentwire_tui.features.hosts.hub.link.requests import NotSent, ReplyLost
 from agentwire_tui.features.hosts.hub.targets import Next, by_host, with_hints
 from agentwire_tui.protocol.events import Event, Pane
 from agentwire_tui.protocol.host_names import split_host
-from agentwire_tui.protocol.link_messages import AddressMessage, PaneAddressed, PaneNames, Recipient
+from agentwire_tui.protocol.link_messages import AddressMessage, PaneAddressed, Recipient, TargetNames
 from agentwire_tui.protocol.request import ReplyT, Request
 from agentwire_tui.protocol.router import Router
 from agentwire_tui.protocol.scripting import FindPanes, FoundPanesReply
@@ -204,7 +204,7 @@ async def _reply_to(host: Host, request: Request[ReplyT]) -> ReplyT | Refused:
         return refusal
 
 
-def _named_pane(id: str, names: PaneNames) -> _NamedPane:
+def _named_pane(id: str, names: TargetNames) -> _NamedPane:
     listed = ListedPane(
         id=split_host(id)[0],
         addresses=[PaneAddress(*address) for address in names["addresses"]],

@@ -12,7 +12,7 @@ _FILE_BYTES = 2048
 LONGEST_RUN = 32
 
 
-class Place:
+class ReportPlace:
     """Spans of numbers, each of one run of the host's engine. A new run's numbers are always new."""
 
     def __init__(self, stored: Any = ()) -> None:
@@ -34,13 +34,13 @@ class Place:
         return [(run, first, last) for (run, first), last in self._spans.items()]
 
 
-class SharedPlace(Place):
+class SharedPlace(ReportPlace):
     """How far any engine of this machine has acted. It is in the lead's lock file.
 
     A write there takes microseconds and outlasts a killed process, so it can come before each action.
     """
 
-    def __init__(self, lock: LeadLock, own: Place) -> None:
+    def __init__(self, lock: LeadLock, own: ReportPlace) -> None:
         """`own` is how far this engine has acted, which a file lacks if it is new or was not synced."""
         self._lock: LeadLock | None = None
         stored = None

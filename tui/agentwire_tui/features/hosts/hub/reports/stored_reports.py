@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from agentwire_tui.base.topic import Topic
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.features.feed.feature import MOST_ENTRIES, STREAM
-from agentwire_tui.features.hosts.hub.reports.place import Place
+from agentwire_tui.features.hosts.hub.reports.place import ReportPlace
 from agentwire_tui.protocol.events import Hit
 from agentwire_tui.protocol.host_names import split_host
 from agentwire_tui.protocol.panes import HitsReply, ListHits
@@ -26,8 +26,8 @@ _SAVE_SECONDS, _RETRY_SECONDS = 0.1, 5.0
 class HostPlaces:
     """How far this engine has come in one host's reports."""
 
-    shown: Place = field(default_factory=Place)  # emitted, and stored or about to be
-    acted: Place = field(default_factory=Place)
+    shown: ReportPlace = field(default_factory=ReportPlace)  # emitted, and stored or about to be
+    acted: ReportPlace = field(default_factory=ReportPlace)
 
 
 class StoredReports:
@@ -48,7 +48,7 @@ class StoredReports:
         async with self._lock:
             if self._places is None:
                 stored = await KeptRows(self._context.store, _KEY_PREFIX).load()
-                self._places = {name: HostPlaces(*map(Place, both)) for name, both in stored.items()}
+                self._places = {name: HostPlaces(*map(ReportPlace, both)) for name, both in stored.items()}
                 for name in stored.keys() - self._context.active_config.settings.hosts.keys():
                     self.drop_places(name)
         return self._places.setdefault(host, HostPlaces())
