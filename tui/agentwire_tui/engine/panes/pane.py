@@ -13,6 +13,7 @@ from agentwire_tui.base.topic import FaultHandler, Topic
 from agentwire_tui.bookmarks.resuming import Resumption
 from agentwire_tui.delivery.modes import ModeMemory, PasteMode
 from agentwire_tui.engine.panes.agent_start import hold_if_agent_starts
+from agentwire_tui.engine.panes.call_wait import CallWait
 from agentwire_tui.engine.panes.mirror_check import MirrorCheck
 from agentwire_tui.engine.panes.multiplexer import MultiplexerFinder
 from agentwire_tui.engine.panes.pane_event import changed_pane_event
@@ -46,7 +47,6 @@ from agentwire_tui.watching.reader import PaneReader
 from agentwire_tui.watching.status import BUSY_SECONDS
 
 _LONGEST_SPINNER_BYTES = 128  # too few to repaint after a resize
-_CALL_SECONDS = 1.0  # how long a prompt that is cut waits for its call to be in the session file
 # For a pane without a tap:
 UNTAPPED_SECONDS, _UNTAPPED_AT_WORK_SECONDS = 0.3, 0.1
 _CAPTURE_PAUSE_SECONDS, _RETRY_SECONDS = 0.02, 0.5
@@ -92,7 +92,7 @@ class WatchedPane:
         self.reader.scanner.expect_agent()
         self.status = self.reader.status
         self.session_facts = SessionFacts()
-        self._awaited_call: tuple[str, float] = "", 0.0  # the id of its dialog, and until when
+        self._call_wait = CallWait()
         self.screen_reader: ScreenReader = ScreenReader(services, self.id, self.device, self.reader.look)
         self.output.identity.agent_and_task = lambda: (
             self.screen_state.agent or self.status.agent,
@@ -368,11 +368,9 @@ class WatchedPane:
         if self.screen_state.dialog is None:
             return True  # it has gone meanwhile, or is being repainted
         now = self._loop.time()
-        if self._awaited_call[0] != dialog.id or now > self._awaited_call[1] + _CALL_SECONDS:
-            self._awaited_call = dialog.id, now + _CALL_SECONDS
-        if now < self._awaited_call[1]:
-            self.reader.look(self._awaited_call[1])
-        return now < self._awaited_call[1]
+        if now < (end := self._call_wait.end_for(dialog, now)):
+            self.reader.look(end)
+        return now < end
 
     @property
     def last_line(self) -> int:

@@ -19,9 +19,11 @@ from agentwire_tui.triggers.text_origin import PLAIN, TOOL_OUTPUT, TextOrigin
 from agentwire_tui.watching.frame import Frame, FrameLine
 from agentwire_tui.watching.lines.line import LiveLine
 from agentwire_tui.watching.lines.persistent_matches import PersistentMatches
-from agentwire_tui.watching.lines.scanner import QUIET_SECONDS, Scanner
+from agentwire_tui.watching.lines.scanner import Scanner
 from agentwire_tui.watching.screen.dialog_text import DialogText
+from agentwire_tui.watching.screen.edits import frame_lines, quiet_seconds, scan_edits
 from agentwire_tui.watching.screen.exit_reprint_filter import ExitReprintFilter
+from agentwire_tui.watching.screen.half_drawn import HalfDrawnCheck
 from agentwire_tui.watching.screen.layout import changed_order, note_margins, numbers_of
 from agentwire_tui.watching.screen.line_kinds import line_kinds, set_origins
 from agentwire_tui.watching.screen.old_pages import OldPages
@@ -32,6 +34,7 @@ from agentwire_tui.watching.screen.paging import (
     may_be_a_page,
     sign_may_be_late,
 )
+from agentwire_tui.watching.screen.relayout import Relayout
 from agentwire_tui.watching.screen.scrollback import ScrollMark
 from agentwire_tui.watching.screen.shown_lines import (
     agent_lines,
@@ -42,11 +45,6 @@ from agentwire_tui.watching.screen.shown_lines import (
 )
 from agentwire_tui.watching.screen.transcript import Anchor, Transcript, TranscriptEdit, TranscriptView
 
-# A model stalls in mid-sentence for longer than a program does.
-_WORKING_QUIET_SECONDS = 1.0
-# A program repaints some time after tmux has resized it.
-_REPAINT_AFTER_RESIZE_SECONDS = 2.0
-_LONGEST_DRAWING_SECONDS = 0.5
 _RECALLED_LINES = 300
 _UNNAMED = "an agent with no profile"
 _LONGEST_KEY_LINES = 200  # of a private key
@@ -78,14 +76,10 @@ class ScreenLane:
         self._old_pages = OldPages()
         self._screen_state = ScreenState(state="unknown")  # of the last screen that was taken
         self._mark: ScrollMark | None = None
-        self._size = (0, 0)
+        self._relayout, self._half_drawn = Relayout(), HalfDrawnCheck()
         self._agent: str | None = None
         self.exit_reprint = ExitReprintFilter()
-        self._reshaped = False
-        self._repainted_by = 0.0
-        self._was_resized_in_turn = False
-        self._doubted = self._rests_in_box = False
-        self._drawing_since = inf
+        self._doubted = False
         self._added_early: LiveLine | None = None  # by `search_newest_row`, since the last frame
         self._request: LiveLine | None = None  # the user's message that opened the agent's turn
         self._erased_history = 0  # rows of the history that came before the last clear
@@ -115,7 +109,7 @@ class ScreenLane:
         if not screen_state.ignored:
             self._begin_visible(screen, screen_state, now, earlier)
             return
-        self._size = (screen.width, screen.height)
+        self._relayout.set_size(screen)
         if not screen.alternate:
             self.main.absorb(TranscriptView(program_lines(screen, screen.top)), [], now)
             self._mark = ScrollMark(screen)
@@ -127,7 +121,8 @@ class ScreenLane:
     ) -> None:
         fire = earlier is None
         self.transcript = self._alternate if screen.alternate else self.main
-        self._size, self._agent = (screen.width, screen.height), _who(screen_state)
+        self._relayout.set_size(screen)
+        self._agent = _who(screen_state)
         lines = self._lines(screen, screen_state, 0)
         is_the_end = lines is not None and not screen_state.scrolled
         if lines is None:
@@ -186,7 +181,8 @@ class ScreenLane:
         view = TranscriptView(program_lines(screen, screen.top))
         main.absorb(view, main.align(view), now)
         main.retire(len(list(takewhile(lambda line: line.gone_since == now, main.window))))
-        self._size, self._mark = (screen.width, screen.height), ScrollMark(screen)
+        self._relayout.set_size(screen)
+        self._mark = ScrollMark(screen)
         if len(plain_lines) > WINDOW_LINES:
             self._erased_history = 0
 
@@ -203,7 +199,7 @@ class ScreenLane:
 
     def expect_other_layout(self) -> None:
         """Notes that the next screen may show the old text in other places and other rows."""
-        self._reshaped = True
+        self._relayout.is_expected = True
         self.lose_place()
 
     def rows_scrolled(self, history_size: int) -> int:
@@ -246,7 +242,7 @@ class ScreenLane:
             return ScreenOutcome.SKIPPED
         if self.held:
             return ScreenOutcome.HELD
-        if self._is_being_drawn(screen, screen_state, now):
+        if self._half_drawn.is_being_drawn(screen, screen_state, now):
             return ScreenOutcome.LOOK_AGAIN
         self._notice_changes(screen, screen_state, now)
         view = self._view(screen, screen_state, now, cleared)
@@ -292,7 +288,7 @@ class ScreenLane:
         if (
             not (screen and self.conversation and transcript.window)
             or self._screen_state.scrolled
-            or now < self._repainted_by
+            or self._relayout.awaits_repaint(now)
         ):
             return
         last, live, index = self.conversation[-1], transcript.window[-1], screen.top + row_number
@@ -324,7 +320,7 @@ class ScreenLane:
             live.rewrite(text)
             edit = TranscriptEdit(live, self.dialog_text.replaced(now), None, added=False)
         self._scan([edit], now, self._screen_state, fire=True)
-        self._scanner.search_blocks(now, _quiet_seconds(self._screen_state))
+        self._scanner.search_blocks(now, quiet_seconds(self._screen_state))
 
     def judge_held(self, screen: Screen, screen_state: ScreenState, now: float) -> Frame | None:
         """Decides by a later screen whether the held one is an old page. Returns its frame if it is taken."""
@@ -362,24 +358,13 @@ class ScreenLane:
                 "printed more than its history holds between two frames; lines were missed"
             )
 
-    def _is_being_drawn(self, screen: Screen, screen_state: ScreenState, now: float) -> bool:
-        """Whether an agent that rests its cursor in its input box has it among the lines above instead.
-
-        Half a scroll shows lines twice, and no alignment can tell that from a reply that repeats itself.
-        """
-        if not (screen_state.box and self._rests_in_box) or _has_cursor_in_box(screen, screen_state):
-            self._drawing_since = inf
-            return False
-        self._drawing_since = min(self._drawing_since, now)
-        return now - self._drawing_since < _LONGEST_DRAWING_SECONDS
-
     def _view(
         self, screen: Screen, screen_state: ScreenState, now: float, cleared: bool
     ) -> TranscriptView | ScreenOutcome:
         """Returns the part of the screen that can hold something new."""
         agent, cleared = screen_state.is_agent, cleared and not screen.alternate
         # An agent that clears its screen prints its whole conversation again, into the history.
-        self._reshaped |= agent and cleared
+        self._relayout.is_expected |= agent and cleared
         mark = None if screen.alternate or (agent and cleared) else self._mark
         start = mark.find(screen) if mark else None
         if mark and not cleared and start is None and _has_more_history(screen):
@@ -392,9 +377,9 @@ class ScreenLane:
         elif cleared:
             lines = without_earlier_frames(lines, self.transcript.known_keys(), start is not None)
         same_top = start is not None or (not agent and (cleared or mark is not None))
-        reshaped = self._reshaped or (agent and now < self._repainted_by)
+        reshaped = self._relayout.is_expected or (agent and self._relayout.awaits_repaint(now))
         # A full-screen agent repaints every row, and a turn that began after the resize has the new size.
-        may_repeat = agent and reshaped and self._was_resized_in_turn and not screen.alternate
+        may_repeat = agent and reshaped and self._relayout.was_resized_in_turn and not screen.alternate
         return TranscriptView(lines, agent, same_top, reshaped, self.exit_reprint.text, may_repeat)
 
     def _notice_changes(self, screen: Screen, screen_state: ScreenState, now: float) -> None:
@@ -405,21 +390,17 @@ class ScreenLane:
             None if is_inline else self._agent, _who(screen_state), self.transcript, now
         )
         if screen.alternate != (self.transcript is self._alternate):
-            self._reshaped |= screen_state.is_agent
+            self._relayout.is_expected |= screen_state.is_agent
             self._scanner.settle_all(now)
             self._scanner.notes.erase_all(self._scanner.next_number, now)
             if screen_state.agent and screen_state.agent == self._agent and not screen.alternate:
                 self.exit_reprint.leave_alternate_screen(self._alternate, now)
             self._alternate.retire(len(self._alternate.window))
             self.transcript = self._alternate if screen.alternate else self.main
-        if (screen.width, screen.height) != self._size:
-            self._size, self._reshaped = (screen.width, screen.height), True
-            self._repainted_by = now + _REPAINT_AFTER_RESIZE_SECONDS
-            self._was_resized_in_turn = True
+        if self._relayout.notice_resize(screen, screen_state, now):
             self.lose_place()
-        self._was_resized_in_turn &= screen_state.state != "idle"
         if _who(screen_state) != self._agent:
-            self._agent, self._reshaped = _who(screen_state), True
+            self._agent, self._relayout.is_expected = _who(screen_state), True
             self._old_pages = OldPages()
         self._old_pages.observe(screen, screen_state, now)
 
@@ -470,7 +451,7 @@ class ScreenLane:
         self._scanner.notes.order(
             first_new, changed_order(before, numbers_of(self.transcript.in_view), first_new)
         )
-        self._scanner.search_blocks(now, _quiet_seconds(screen_state))
+        self._scanner.search_blocks(now, quiet_seconds(screen_state))
         self._describe_conversation(screen_state, edits, known)
 
     def _set_origins(self, screen_state: ScreenState, edits: list[TranscriptEdit]) -> None:
@@ -490,19 +471,9 @@ class ScreenLane:
         if not screen_state.is_agent or screen_state.is_unfamiliar:
             self.conversation = None
             return
-        shown, in_view = [line for line in self.output if line.role != "dialog"], self.transcript.in_view
-        # An echo that appears above a known line is an old message that has come into view.
-        at_the_end = takewhile(lambda line: line not in known, reversed(in_view))
-        new = {edit.line for edit in edits if edit.added} | {line for line in at_the_end if line.echo}
-        new.update(filter(None, [self._added_early]))
-        above, self._added_early = len(shown) - len(in_view), None
-        self.conversation = (
-            *(FrameLine(line, None, False, line.role == "echo", None) for line in shown[:above]),
-            *(
-                FrameLine(line, live.identity, live in new, live.echo, live.number)
-                for line, live in zip(shown[above:], in_view, strict=True)
-            ),
-        )
+        added = {edit.line for edit in edits if edit.added} | set(filter(None, [self._added_early]))
+        self._added_early = None
+        self.conversation = frame_lines(self.output, self.transcript.in_view, known, added)
 
     def _note_erasures(self, top_is_known: bool, now: float) -> None:
         """Notes which lines have vanished. Unless `top_is_known`, those above may only have scrolled."""
@@ -520,28 +491,15 @@ class ScreenLane:
         carry: Carry = NOTHING,
         already_recorded: Container[LiveLine] = (),
     ) -> None:
-        quiet_after = _quiet_seconds(screen_state)
         if edits:
             self.last_output_time = now
             self._old_pages.note_output(now)
-        for line, replaced, above, _ in edits:
-            line.from_agent = screen_state.is_agent
-            if above:
-                line.carry_in = self._scanner.carry_from(above)
-            elif carry != NOTHING:
-                line.carry_in = carry
-            if fire:
-                text = self._scanner.scan_line(line, now, replaced, quiet_after)
-            else:
-                line.old_text, line.credits, text = line.text, [], self._scanner.redacted(line)
-            if line not in already_recorded and (line.number is not None or line.key != line.old_key):
-                self._scanner.record_line(line, text)
-            elif line.origin.from_agent:
-                self._scanner.twins.add_screen_line(-line.identity, text, line.origin.kind)
+        scan_edits(self._scanner, edits, now, screen_state, fire, carry, already_recorded)
 
     def _remember_taken(self, screen: Screen, screen_state: ScreenState, now: float, cleared: bool) -> None:
-        self._reshaped = False
-        self._screen_state, self._rests_in_box = screen_state, _has_cursor_in_box(screen, screen_state)
+        self._relayout.is_expected = False
+        self._screen_state = screen_state
+        self._half_drawn.note_taken(screen, screen_state)
         if screen_state.is_agent and not self.exit_reprint.is_leaving(now):
             self.exit_reprint = ExitReprintFilter()
         if not screen.alternate:
@@ -559,15 +517,6 @@ class ScreenLane:
 
 def _who(screen_state: ScreenState) -> str | None:
     return _UNNAMED if screen_state.unnamed else screen_state.agent
-
-
-def _quiet_seconds(screen_state: ScreenState) -> float:
-    return _WORKING_QUIET_SECONDS if screen_state.state == "working" else QUIET_SECONDS
-
-
-def _has_cursor_in_box(screen: Screen, screen_state: ScreenState) -> bool:
-    """Whether the cursor is in an agent's input box, or below it."""
-    return screen_state.box is not None and screen.top + screen.cursor[1] >= screen_state.box.top
 
 
 def _has_more_history(screen: Screen) -> bool:
