@@ -115,6 +115,27 @@ def test_a_killed_engine_doubles_no_hit_and_loses_none_silently(pair):
     assert pair.shown() == [*after, "last", "afresh"]
 
 
+def test_a_hub_that_is_killed_before_it_stores_a_hit_does_not_act_again(pair):
+    hub, acted = pair.hub, pair.hub.sandbox / "acted"
+    acted.touch()
+    command = ["sh", "-c", f'echo "$1" >>{acted}', "-", "{match}"]
+    job = {"pattern": r"JOB-\d+;", "action": "script", "command": command}
+    pair.configure({"build": pair.far.settings}, {"job": job})
+    first = pair.start()
+    with contextlib.closing(sqlite3.connect(hub.paths.store, timeout=60)) as store:
+        store.execute("BEGIN IMMEDIATE")  # the hub can store nothing, and so sends no receipt
+        pair.job.print("JOB-1;\n")
+        wait_for(acted.read_text, 60)
+        hub.kill_engine()
+    first.process.wait()
+
+    pair.start().wait_for_warning("their actions may not have run", timeout=60)
+    pair.job.print("JOB-2;\n")
+    wait_for(lambda: "JOB-2;" in acted.read_text(), 60)
+    assert acted.read_text().split() == ["JOB-1;", "JOB-2;"]
+    assert [hit["text"] for hit in hub.request("hits")["hits"]] == ["JOB-1;", "JOB-2;"]
+
+
 def test_a_flood_waits_for_a_hung_link_and_then_comes_whole(pair):
     watch = pair.start()
     (bridge,) = pair.far.bridges()
