@@ -117,7 +117,9 @@ class World:
         return next((e for e in events if e["type"] in types and fields.items() <= e.items()), None)
 
     def last_prompt(self, pane):
-        return self.last(("prompt", "prompt_changed"), pane=pane)
+        """A prompt that stays open while its engine restarts gets its new serial in a `prompt_changed`."""
+        events = (e for e in reversed(self.watch.events) if e["type"] in ("prompt", "prompt_changed"))
+        return next((each for e in events if (each := e.get("prompt", e))["pane"] == pane), None)
 
     def is_up(self, host):
         return (self.last(("host",), host=host.name) or {}).get("state") == "up"
@@ -161,7 +163,8 @@ class World:
         assert not self._errors, self._errors
 
     def finish(self):
-        self._wait_tidying(lambda: all(map(self._has_done_everything, self.hosts)))
+        for host in self.hosts:
+            self._wait_for_one_of_everything(host)
         self._errands_end.set()
         for errand in self._errands:
             errand.join(PATIENCE)
@@ -218,14 +221,12 @@ class World:
 
         self.wait(is_met)
 
-    def _has_done_everything(self, host):
+    def _wait_for_one_of_everything(self, host):
         """So that no verdict holds only because nothing has happened."""
-        return (
-            host.reader.log("message")
-            and host.typist.log("message")
-            and any(answer.outcome == "done" for answer in host.answers)
-            and self.events("turn", pane=host.id_of(host.reader))
-        )
+        self._wait_tidying(lambda: host.reader.log("message"))
+        self._wait_tidying(lambda: host.typist.log("message"))
+        self._wait_tidying(lambda: any(answer.outcome == "done" for answer in host.answers))
+        self._wait_tidying(lambda: self.events("turn", pane=host.id_of(host.reader)))
 
     def _begin(self, errand, machine, pause):
         choose = random.Random(f"{self.seed} {errand.__name__} {machine.name}")
