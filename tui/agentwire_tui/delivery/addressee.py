@@ -16,7 +16,12 @@ from agentwire_tui.delivery.program_input import (
     question_in,
     shell_is_in_foreground,
 )
-from agentwire_tui.delivery.programs import looks_like_command, starts_conversation, without_interpreter
+from agentwire_tui.delivery.programs import (
+    SHELLS,
+    looks_like_command,
+    starts_conversation,
+    without_interpreter,
+)
 from agentwire_tui.delivery.snapshot import TerminalSnapshot
 from agentwire_tui.triggers.answers import is_bare_answer
 
@@ -26,7 +31,7 @@ _AT_A_PROMPT = ("ready", "draft", "continued")
 
 def set_addressee(message: Message, snapshot: TerminalSnapshot, profiles: Sequence[Profile] = ()) -> None:
     """Ties the message to what has the terminal now. `profiles` name an agent that is still starting."""
-    message.agent, message.job = snapshot.screen_state.agent, snapshot.modes.group
+    message.agent, message.job = snapshot.screen_state.agent, _job_of(snapshot)
     message.program = message.prompt = message.question = message.question_row = None
     message.shell = False
     if message.agent:
@@ -60,13 +65,13 @@ def _address_to_reader(message: Message, snapshot: TerminalSnapshot) -> None:
 
 def update_addressee(message: Message, snapshot: TerminalSnapshot) -> None:
     """Notes what a look tells of the addressee. Call it before each decision on a waiting message."""
-    is_same_job = _is_same_job(message, snapshot)
+    has_its_job = is_same_job(message, snapshot)
     if not (message.agent or message.program or message.shell or message.is_reply):
         _fill_in_addressee(message, snapshot)
     elif _is_early_answer(message, snapshot):
         set_addressee(message, snapshot)
         message.forced = False
-    elif message.program and snapshot.screen_state.agent and is_same_job:
+    elif message.program and snapshot.screen_state.agent and has_its_job:
         if message.question is None and message.prompt in (None, "screen", _INPUT_BOX):
             message.agent = snapshot.screen_state.agent  # it had not been recognised yet
     elif _has_drawn_its_box(message, snapshot):
@@ -75,17 +80,17 @@ def update_addressee(message: Message, snapshot: TerminalSnapshot) -> None:
         # A suspended program would have lost the terminal to another job. So this one has ended, and
         # what comes next in this job, as behind `ssh`, is another run.
         message.addressee_ended |= (
-            message.job is not None and is_same_job and at_shell_prompt(snapshot.screen)
+            message.job is not None and has_its_job and at_shell_prompt(snapshot.screen)
         )
     elif message.job is None and not message.shell:
-        message.job = snapshot.modes.group
+        message.job = _job_of(snapshot)
 
 
 def has_left(message: Message, snapshot: TerminalSnapshot) -> bool:
     """Whether the agent or program that the message is for has lost the terminal."""
     if not (message.agent or message.program):
         return False
-    if message.addressee_ended or not _is_same_job(message, snapshot):
+    if message.addressee_ended or not is_same_job(message, snapshot):
         return True
     if message.agent:
         # Its input box may still show while a shell starts, but no agent leaves line editing to the driver.
@@ -108,7 +113,7 @@ def is_off_its_prompt(message: Message, snapshot: TerminalSnapshot) -> bool:
 
     One that is built on a line editor draws none during a turn. Behind `ssh`, it may as well have exited.
     """
-    is_its_job = message.job is not None and message.job == snapshot.modes.group
+    is_its_job = None not in (message.job, snapshot.modes.group) and is_same_job(message, snapshot)
     is_running = is_its_job and message.program == snapshot.command and not message.addressee_ended
     return message.prompt == _INPUT_BOX and is_running and not (message.agent or snapshot.modes.relays)
 
@@ -116,7 +121,7 @@ def is_off_its_prompt(message: Message, snapshot: TerminalSnapshot) -> bool:
 def is_starting(message: Message, snapshot: TerminalSnapshot) -> bool:
     """Whether the agent that the message is for is running, and has not drawn its input box."""
     name = without_interpreter(snapshot.modes.arguments)[:1]
-    return name == [message.agent] and _is_same_job(message, snapshot) and not message.addressee_ended
+    return name == [message.agent] and is_same_job(message, snapshot) and not message.addressee_ended
 
 
 def is_for_a_shell(message: Message) -> bool:
@@ -126,7 +131,7 @@ def is_for_a_shell(message: Message) -> bool:
 
 def is_at_its_shell(message: Message, snapshot: TerminalSnapshot) -> bool:
     """Whether the shell that the message is for would read it now."""
-    if snapshot.screen_state.is_agent or not _is_same_job(message, snapshot):
+    if snapshot.screen_state.is_agent or not is_same_job(message, snapshot):
         return False
     return at_local_shell_prompt(snapshot) or (
         message.job is not None and not shell_is_in_foreground(snapshot)
@@ -139,7 +144,7 @@ def shell_is_replaced(message: Message, snapshot: TerminalSnapshot) -> bool:
         return False
     if snapshot.screen_state.is_agent:
         return True
-    is_its_own_read = shell_is_in_foreground(snapshot) and _is_same_job(message, snapshot)
+    is_its_own_read = shell_is_in_foreground(snapshot) and is_same_job(message, snapshot)
     return not is_its_own_read and input_state(snapshot) in _AT_A_PROMPT
 
 
@@ -163,18 +168,18 @@ def _fill_in_addressee(message: Message, snapshot: TerminalSnapshot) -> None:
             message.shell, message.program, message.job = False, snapshot.command, snapshot.modes.group
     elif snapshot.screen_state.agent:
         message.agent = snapshot.screen_state.agent
-    elif snapshot.screen_state.unnamed and _is_same_job(message, snapshot):
+    elif snapshot.screen_state.unnamed and is_same_job(message, snapshot):
         set_addressee(message, snapshot)
-    elif _is_same_job(message, snapshot) and input_state(snapshot) in _AT_A_PROMPT:
+    elif is_same_job(message, snapshot) and input_state(snapshot) in _AT_A_PROMPT:
         _address_to_reader(message, snapshot)
-    elif not _is_same_job(message, snapshot):
+    elif not is_same_job(message, snapshot):
         message.shell = True  # it has started a job
 
 
 def _has_drawn_its_box(message: Message, snapshot: TerminalSnapshot) -> bool:
     """Whether the program that the message is for has turned out to be an agent with no profile."""
     was_unclear = message.prompt in (None, "screen") and message.question is None and not message.is_reply
-    is_same = message.program in (snapshot.command, snapshot.screen.command) and _is_same_job(
+    is_same = message.program in (snapshot.command, snapshot.screen.command) and is_same_job(
         message, snapshot
     )
     return snapshot.screen_state.unnamed and was_unclear and is_same
@@ -193,8 +198,21 @@ def _is_early_answer(message: Message, snapshot: TerminalSnapshot) -> bool:
     return state == "question" and is_bare_answer(message.text)
 
 
-def _is_same_job(message: Message, snapshot: TerminalSnapshot) -> bool:
-    return None in (message.job, snapshot.modes.group) or message.job == snapshot.modes.group
+def is_same_job(message: Message, snapshot: TerminalSnapshot) -> bool:
+    """Whether the message's `job` has the terminal, or that is not known."""
+    modes = snapshot.modes
+    return None in (message.job, modes.group) or message.job in (modes.group, *modes.children)
+
+
+def _job_of(snapshot: TerminalSnapshot) -> int | None:
+    """Returns the process group that has the terminal, or the process of an agent that a script has started.
+
+    A script's commands all share its group, so the group would not tell one agent from the next.
+    """
+    modes = snapshot.modes
+    is_script = modes.controls_jobs is False and snapshot.command in SHELLS
+    is_its_only_command = is_script and snapshot.screen_state.is_agent and len(modes.children) == 1
+    return modes.children[0] if is_its_only_command else modes.group
 
 
 def _shows_another_prompt(message: Message, snapshot: TerminalSnapshot) -> bool:

@@ -59,7 +59,7 @@ class Message:
     agent: str | None = None
     program: str | None = None
     shell: bool = False
-    job: int | None = None  # the addressee's process group
+    job: int | None = None  # the addressee's process group, or its own process under a script
     prompt: str | None = None  # which of the program's prompts: behind `ssh`, a shell's or a REPL's
     question: str | None = None  # the id of what the program was asking
     question_row: int | None = None  # tells that question from the same words asked again

@@ -38,6 +38,7 @@ class TerminalModes:
     last_paste: str = ""  # the end of the last line that we typed
     parent: int | None = None  # the process group that started the one that has the terminal
     arguments: Sequence[str] = ()  # the command line of that group's leader
+    children: Sequence[int] = ()  # of that leader
     changed: bool = False  # since the last look, so the screen of this one may be from before the change
     # Only a wrapper knows these, since it sees every key and every byte.
     user_in_line: bool | None = None  # the user has begun a line, and has not entered or erased it
@@ -145,6 +146,7 @@ def _with_job_from_proc(modes: TerminalModes, tty: str, first_process: int, desc
         controls_jobs=processes.controls_jobs(group),
         parent=processes.parent_group(group),
         arguments=processes.arguments_of(group),
+        children=processes.children_of(group),
     )
 
 
@@ -163,6 +165,7 @@ def _with_job_from_ps(modes: TerminalModes, tty: str, first_process: int) -> Ter
         controls_jobs=leader.is_interactive_shell,
         parent=parent.group if parent else None,
         arguments=leader.arguments,
+        children=tuple(process.id for process in job if process.parent == group),
     )
 
 

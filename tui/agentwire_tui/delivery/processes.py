@@ -39,6 +39,14 @@ def parent_group(process: int) -> int | None:
     return group_of(parent) if parent else None
 
 
+def children_of(process: int) -> tuple[int, ...]:
+    """Returns the children of a process that has one thread, such as a shell."""
+    try:
+        return tuple(map(int, Path(f"/proc/{process}/task/{process}/children").read_text().split()))
+    except OSError:
+        return ()
+
+
 def arguments_of(process: int) -> tuple[str, ...]:
     """Returns the start of the process's command line."""
     try:

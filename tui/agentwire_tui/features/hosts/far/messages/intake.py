@@ -114,7 +114,7 @@ def _what_has_changed(message: Message, now: Message, snapshot: TerminalSnapshot
     The queue has watched none of that time, so it cannot count on a suspended program to come back.
     """
     name = pane.listed.mention
-    is_same_job = None in (message.job, now.job) or message.job == now.job
+    is_same_job = addressee.is_same_job(message, snapshot)
     if message.agent:
         if now.agent == message.agent and is_same_job:
             return ""
