@@ -72,20 +72,30 @@ class Hub(Ours):
     @contextlib.contextmanager
     def linked_to(self, fars):
         """Runs a new engine with these hosts, all of whose panes it knows on entry."""
-        hosts = {far.name: far.settings for far in fars}
-        self.product.configure({"hosts": hosts}, **self.triggers)
+        self._configure(fars)
         self.events, self._unfinished = [], b""
         try:
             self.serve(dashboard=True)
-            for far in fars:
-                self.wait("host", host=far.name, state="up")
-                for number in range(far.panes):
-                    self.wait("pane", pane=f"%{number}@{far.name}")
-            self.events.clear()
+            self._wait_for_panes(fars)
             yield
         finally:
             stop.run(self.product.paths, Namespace())
         self.process.wait(PATIENCE_SECONDS)
+
+    def add(self, fars):
+        """Gives the running engine these hosts, and returns when it knows all their panes."""
+        self._configure(fars)
+        self._wait_for_panes(fars)
+
+    def _configure(self, fars):
+        self.product.configure({"hosts": {far.name: far.settings for far in fars}}, **self.triggers)
+
+    def _wait_for_panes(self, fars):
+        for far in fars:
+            self.wait("host", host=far.name, state="up")
+            for number in range(far.panes):
+                self.wait("pane", pane=f"%{number}@{far.name}")
+        self.events.clear()
 
     def preview(self, pane):
         self.connection.sendall(encode({"request": "preview", "target": pane}))

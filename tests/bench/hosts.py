@@ -14,13 +14,17 @@ from tests.bench.sides import cpu_seconds, resident_megabytes, with_helpers
 class Cost(NamedTuple):
     cpu: float  # percent of one core, over the time that the work would take if the machine kept up
     memory: float
+    added_memory: float  # within one engine, since two starts differ by more than two hosts add
     ssh_cpu: float
     ssh_memory: float
 
 
 def cost(hub, hosts, seconds):
     fars = hub.fars[:hosts]
-    with hub.linked_to(fars):
+    with hub.linked_to([]):
+        hub.rest(min(seconds, 2))
+        memory_alone = resident_megabytes(hub.process)
+        hub.add(fars)
         writes = [write for number, far in enumerate(fars) for write in far.work(seconds, number / hosts)]
         hub.rest(min(seconds, 1))
         groups = with_helpers(hub.process), hub.link_processes()
@@ -31,7 +35,8 @@ def cost(hub, hosts, seconds):
             100 * (cpu_seconds(group) - used) / seconds for group, used in zip(groups, before, strict=True)
         )
         ssh_memory = sum(process.memory_full_info().pss for process in groups[1]) / 1e6
-        return Cost(own, resident_megabytes(hub.process), ssh, ssh_memory)
+        memory = resident_megabytes(hub.process)
+        return Cost(own, memory, memory - memory_alone, ssh, ssh_memory)
 
 
 def less(rounds, baselines):
@@ -45,10 +50,13 @@ def measure(effort):
         runs = (partial(cost, hub, hosts, effort.pick(0.5, 4, 6)) for hosts in counts)
         costs = dict(zip(counts, alternate(effort.pick(1, 1, 3), *runs), strict=True))
     sides = costs[many], costs[few]
-    for title, unit, field in (("CPU", "%", "cpu"), ("memory", "MB", "memory")):
+    for title, unit, field, added_field in (
+        ("CPU", "%", "cpu", "cpu"),
+        ("memory", "MB", "memory", "added_memory"),
+    ):
         row = partial(compare, peer=f"{few} hosts", unit=unit, field=field, sides=sides, scaling=True)
         yield row(f"Hub's {title}, {many} hosts of {panes} panes", at_most=10)
         if 0 in costs:
             added = [less(side, costs[0]) for side in sides]
-            yield row("The same, less that with no hosts", sides=added, at_most=10)
+            yield row("The same, less that with no hosts", sides=added, field=added_field, at_most=10)
         yield row(f"Its `ssh` processes' {title}", field=f"ssh_{field}")

@@ -164,7 +164,7 @@ class MessageTyper:
             return await self._type(message)
 
     async def _make_ready(self, message: Message, snapshot: TerminalSnapshot) -> TerminalSnapshot:
-        """Presses the keys that the reader needs before a paste, if any, and returns the terminal after them."""
+        """Presses the keys that the reader needs before a paste, and returns the terminal after them."""
         if message.when == "interrupt" and not why_not_interrupt(snapshot):
             return await self.interrupt(message, snapshot)
         if message.text and may_be_in_vi_normal_mode(snapshot):
