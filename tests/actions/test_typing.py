@@ -35,11 +35,12 @@ def test_what_is_matched_while_typing_is_off_is_logged_and_never_typed(product, 
     watch.wait("delivery", status="delivered", source="trigger:echo")
     assert tmux.screen(shell).count("echo got-") == 1
 
-    wait_for(lambda: len(logged(product)) == 4)
+    wait_for(lambda: len(logged(product)) == 5)
     product.kill_engine()
     assert logged(product) == [
         ("paused", "echo got-one", "say one"),
         ("dry-run", "echo got-two", "say two"),
+        ("typed", "i BSpace", "say three"),
         ("typed", "echo got-three", "say three"),
         ("typed", "Enter", "say three"),
     ]

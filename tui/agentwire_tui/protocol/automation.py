@@ -27,7 +27,7 @@ class Keystroke(TypedDict):
     label: str
     recording: str
     keys: str
-    is_key: bool  # `keys` is a key's name, such as Enter or Escape
+    is_key: bool  # `keys` is the name of a key, such as Enter, or of several
     source: str  # `trigger:NAME` or `rule:NAME`
     cause: str  # the line that matched
     origin: str  # the recording in which it matched
