@@ -157,9 +157,14 @@ def test_a_message_whose_start_scrolled_away_is_an_echo():
     assert (said(screen, "echo"), said(screen)) == (["error: my own words", "and more"], ["Read 1 file"])
 
 
-def test_a_permission_waits_for_its_diff_to_load():
+@pytest.mark.parametrize("cli", ["claude", "claude-old"])
+def test_a_permission_waits_for_its_diff_to_load(cli):
+    """The general reader would make it a menu, which then gives way to a second prompt."""
     diff = ' 1  def greet(name):\n 2 -    return "Hello " + name\n 2 +    return f"Hello, {name}!"'
-    assert read(recorded("claude-edit-120x40", (diff, " …"))).dialog is None
+    loading = recorded(f"{cli}-edit-120x40", (diff, " …"), cursor_visible=False)
+    for previous in (None, read(recorded(f"{cli}-idle-120x40"))):
+        screen_state = read(loading, previous)
+        assert (screen_state.agent, screen_state.dialog, screen_state.may_need_you) == ("claude", None, False)
 
 
 @pytest.mark.parametrize("cli", ["claude", "claude-old"])

@@ -270,6 +270,7 @@ class DialogSpec:
     )
     button: OptionalText = setting("", "The label to offer if the dialog has no options and takes Enter.")
     review: bool = setting(False, "It is a review of answers.")
+    loading: bool = setting(False, "A part of it is still to come, so it is no prompt yet.")
     subject: bool = setting(False, "The rows above a `menus.line` say what it is about.")
 
 

@@ -291,6 +291,8 @@ def _unknown_state(
 def _with_dialog(
     screen_state: ScreenState, on_screen: DialogOnScreen, screen: Screen, previous: ScreenState
 ) -> ScreenState:
+    if on_screen.shape and on_screen.shape.loading:
+        return screen_state
     tracked = track_dialog(
         previous.tracked if previous.agent == screen_state.agent else None, on_screen, screen
     )

@@ -197,7 +197,9 @@ dialogs:
     free_text_hint: 'shift\+tab\s*to\s*approve\s*with\s*this\s*feedback$'
     free_text_last: true
 
+  - kind: permission  # a diff is a lone ellipsis until it has loaded
+    loading: true
+    body: '(?s)\n\n *…\n\n *(?P<question>Do you want\sto\s[^?]*\?)\Z'
   - kind: permission
-    # A diff is a lone ellipsis until it has loaded.
-    body: '(?s)\A(?!.*\n\n *…\n\n *Do you want)(?P<header>Bash command|(Edit|Create|Overwrite|Read) file|(?!…)[^\n]{1,40}(?=\n))?(?P<detail>.*)(?P<question>Do you want\sto\s[^?]*\?)\Z'
+    body: '(?s)\A(?P<header>Bash command|(Edit|Create|Overwrite|Read) file|(?!…)[^\n]{1,40}(?=\n))?(?P<detail>.*)(?P<question>Do you want\sto\s[^?]*\?)\Z'
     options: '(?m)^(Yes|No)\b'
