@@ -32,6 +32,21 @@ def test_a_line_that_an_agent_shows_early_and_takes_back_keeps_its_identity(fram
     assert sorted(line.text for line in added) == ["four is it", "one", "three", "two"]
 
 
+def test_a_line_that_grows_is_not_taken_for_the_next_one_that_begins_alike():
+    """Codex takes a wrapped line back, shows the start of the next, and then draws the first row by row."""
+    first_row = "send to db: a line that is long enough"
+    whole = f"{first_row} to be wrapped"
+    frames = [[whole], ["send"], [first_row, "send"], [first_row], [whole], [whole, "send to web"]]
+    transcript, identities = Transcript(), {}
+    for moment, texts in enumerate(frames):
+        lines = [ShownLine("one", finished=True), *(ShownLine(text, being_written=True) for text in texts)]
+        view = TranscriptView(lines, agent=True)
+        transcript.apply(view, transcript.align(view), moment / 100)
+        for line in transcript.in_view[1:]:
+            identities.setdefault("db" in line.text, set()).add(line.identity)
+    assert [len(each) for each in identities.values()] == [1, 1]
+
+
 def test_a_reply_that_repeats_the_one_still_on_screen_is_new():
     transcript, reply = Transcript(), list("abcdef")
     for texts in ([*reply, "again", "a"], ["e", "f", "again", *reply]):

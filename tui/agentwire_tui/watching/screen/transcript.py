@@ -238,6 +238,8 @@ class _Merge:
         shorter = [
             line for line in reversed(recent) if line.key and key.startswith(line.key) and not line.finished
         ]
+        # The first letters of the next line, shown early, may be those of this one too.
+        shorter.sort(key=lambda line: -len(line.key))
         # Codex takes a wrapped line back and then draws it a row at a time. Less than a row may be the start
         # of the next line instead.
         may_be_a_row = self._view.agent and len(key) >= _UNCUT_LETTERS
