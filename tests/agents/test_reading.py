@@ -6,7 +6,7 @@ import pytest
 from agentwire_tui.agents.output import output_lines
 from tests.agents.screens import grab, read, recorded, recorded_text, said, screen_of
 from tests.support.printer import Printer
-from tests.support.replay import RECORDINGS
+from tests.support.replay import RECORDINGS, label
 from tests.support.tmux import SHELL
 from tests.support.waiting import wait_for
 
@@ -155,6 +155,18 @@ def test_separate_lines_stay_separate(lines):
 def test_a_message_whose_start_scrolled_away_is_an_echo():
     screen = claude_screen("\x1b[48;5;236m  error: my own words\n  \n  and more\x1b[49m\n\n  Read 1 file")
     assert (said(screen, "echo"), said(screen)) == (["error: my own words", "and more"], ["Read 1 file"])
+
+
+def test_a_message_that_ends_a_half_drawn_frame_is_no_input_box():
+    def ending_in(text):
+        rows = [" Gemini CLI v0.72.0", "", "✦ Noted.", "▄" * 120, f" > {text}", "▀" * 120, ""]
+        return screen_of("\n".join(rows), title=label("gemini-idle-120x40")["title"])
+
+    for previous in (None, read(recorded("gemini-idle-120x40"))):
+        screen_state = read(ending_in("next message"), previous)
+        assert (screen_state.agent, screen_state.state, screen_state.box) == ("gemini", "unknown", None)
+    with_all_else_hidden = read(ending_in("  Type your message or @path/to/file"))
+    assert read(ending_in("next message"), with_all_else_hidden).draft == "next message"
 
 
 @pytest.mark.parametrize("cli", ["claude", "claude-old"])

@@ -229,6 +229,8 @@ def _with_unnamed_agent(screen_state: ScreenState, screen: Screen, previous: Scr
 
 def _read_with_profile(chosen: Candidate, screen: Screen, previous: ScreenState) -> ScreenState:
     profile = chosen.profile
+    if chosen.box and _is_an_echo(profile, chosen.box, screen, previous.last_box):
+        return replace(_unknown_state(profile, screen, 0), tracked=previous.tracked)
     if chosen.box:
         screen_state = _read_with_box(profile, screen, chosen.box, previous)
         if screen_state.dialog or screen_state.subagent or not _may_be_covered(profile, chosen.box, screen):
@@ -238,6 +240,22 @@ def _read_with_profile(chosen: Candidate, screen: Screen, previous: ScreenState)
         screen_state = _unknown_state(profile, screen, on_screen.rows.start)
         return _with_dialog(screen_state, on_screen, screen, previous)
     return _read_unfamiliar(chosen, screen, previous)
+
+
+def _is_an_echo(
+    profile: Profile, box: InputBoxOnScreen, screen: Screen, last_box: InputBoxOnScreen | None
+) -> bool:
+    """Whether the box is only one of the user's messages, with which a half-drawn frame ends.
+
+    An agent may draw those between the box's edges. The real box has more, unless the user has hidden that.
+    """
+
+    def has_only_edges(box: InputBoxOnScreen) -> bool:
+        return box.top == box.row - 1 and "\n" not in box.footer
+
+    if screen.alternate or not (profile.input_box.edge and box.draft and has_only_edges(box)):
+        return False
+    return last_box is None or not has_only_edges(last_box)
 
 
 def _may_be_covered(profile: Profile, box: InputBoxOnScreen, screen: Screen) -> bool:
