@@ -15,7 +15,7 @@ from tests.agents.screens import read
 class ReaderPane:
     """It is also the reader's sink. What `first` shows is old."""
 
-    def __init__(self, *patterns, size=(80, 8), alternate=False, first=None):
+    def __init__(self, *patterns, size=(80, 8), alternate=False, first=None, bookmark=None):
         self.hits, self.recording, self.warnings, self.frames, self.now = [], {}, [], [], 100.0
         self.notes = []
         triggers = [
@@ -26,7 +26,7 @@ class ReaderPane:
         self.reader = PaneReader(
             Scanner(matcher, self, note=self.notes.append), Mirror(seed), self.read_screen, self.frames.append
         )
-        self.reader.begin(seed, Program(), self.now, Resumption(None) if first else None)
+        self.reader.begin(seed, Program(), self.now, Resumption(bookmark) if first else None)
 
     def read_screen(self, screen):
         return read(screen, self.reader.frame.screen_state)

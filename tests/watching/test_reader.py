@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agentwire_tui.agents.output import output_lines
+from agentwire_tui.bookmarks.bookmark import Bookmark
 from agentwire_tui.text.screen import Screen
 from agentwire_tui.triggers.matcher import Matcher
 from agentwire_tui.triggers.model import Trigger
@@ -243,3 +244,12 @@ def test_the_rows_of_a_first_frame_count_in_its_own_screen_however_long_the_hist
     frame = Pane(size=(80, 20), first=first).frames[0]
     last = output_lines(frame.screen, frame.screen_state)[-1]
     assert (last.text, frame.screen.rows[frame.conversation[-1].shown.row]) == ("Step 599.", "● Step 599.")
+
+
+def test_forgotten_text_is_not_recorded_when_a_frame_cuts_it_short():
+    rows = ["● " + " ".join(["forgotten"] * 7), "  words that go on in a second row"]
+    pane = ClaudePane("forgotten", claude_with(rows, width=72), 72, Bookmark(covers_all=True))
+    for shown in (rows[:1], rows, [*rows, "", "● New."]):
+        pane.glimpse(claude_with(shown, width=72))
+    pane.wait(2)
+    assert ([*pane.recording.values()], pane.hits) == (["New."], [])

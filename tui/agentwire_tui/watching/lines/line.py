@@ -51,7 +51,7 @@ class LiveLine:
     recorded_origin: TextOrigin = PLAIN
     fired_on: bool = False  # a hit names `number`, so what is recorded there has to stay
     origins: Sequence[int] = ()  # where its text was recorded before it had an identity
-    old_key: str | None = None  # while it has this key, recording it would only repeat old text
+    old_key: str | None = None  # while it has this key or its start, recording it would repeat old text
     omitted: str = ""  # the key of its start, which was forgotten or recorded by an earlier engine
     repeats: set[int] = field(default_factory=set)  # recorded lines whose matches it may only draw again
     noted: set[int] = field(default_factory=set)  # those that the recording knows of; its own, for an echo

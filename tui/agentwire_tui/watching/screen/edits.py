@@ -42,7 +42,8 @@ def scan_edits(
             text = scanner.scan_line(line, now, replaced, quiet_after)
         else:
             line.old_text, line.credits, text = line.text, [], scanner.redacted(line)
-        if line not in already_recorded and (line.number is not None or line.key != line.old_key):
+        is_old = line.number is None and line.old_key is not None and line.old_key.startswith(line.key)
+        if not (is_old or line in already_recorded):
             scanner.record_line(line, text)
         elif line.origin.from_agent:
             scanner.twins.add_screen_line(-line.identity, text, line.origin.kind)
