@@ -11,8 +11,12 @@ from tests.support.waiting import wait_for
 
 pytestmark = pytest.mark.agents
 
-# No pattern below is in the command, only in what it prints.
-REPORT = "python3 -c \"[print('FAI' + 'LED %s' if n == 30 else 'ok', n) for n in range(60)]\""
+# No pattern below is in the command, only in what it prints. It lingers, because on a busy machine
+# Gemini CLI drops the output of a command that ends at once.
+REPORT = (
+    "python3 -c \"[print('FAI' + 'LED %s' if n == 30 else 'ok', n) for n in range(60)]; "
+    'import time; time.sleep(1)"'
+)
 LONG_REPLY = "\n\n".join(
     ["error: the first line", *(f"Step {n} of the plan is done." for n in range(70)), "error: **the** last"]
 )
