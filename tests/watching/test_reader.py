@@ -247,9 +247,10 @@ def test_the_rows_of_a_first_frame_count_in_its_own_screen_however_long_the_hist
 
 
 def test_forgotten_text_is_not_recorded_when_a_frame_cuts_it_short():
-    rows = ["● " + " ".join(["forgotten"] * 7), "  words that go on in a second row"]
-    pane = ClaudePane("forgotten", claude_with(rows, width=72), 72, Bookmark(covers_all=True))
+    rows = ["● " + " ".join(["forgotten"] * 7), "  continuation in a second row"]
+    pane = ClaudePane("forgotten", claude_with(rows, 72, working=True), 72, Bookmark(covers_all=True))
+    assert len(pane.frames[-1].conversation) == 1
     for shown in (rows[:1], rows, [*rows, "", "● New."]):
-        pane.glimpse(claude_with(shown, width=72))
+        pane.glimpse(claude_with(shown, 72, working=True))
     pane.wait(2)
     assert ([*pane.recording.values()], pane.hits) == (["New."], [])

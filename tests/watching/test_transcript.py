@@ -32,11 +32,14 @@ def test_a_line_that_an_agent_shows_early_and_takes_back_keeps_its_identity(fram
     assert sorted(line.text for line in added) == ["four is it", "one", "three", "two"]
 
 
-def test_a_line_that_grows_is_not_taken_for_the_next_one_that_begins_alike():
+FIRST_ROW = "send to db: a line that is long enough"
+WRAPPED = f"{FIRST_ROW} to be wrapped"
+
+
+@pytest.mark.parametrize("between", [[[FIRST_ROW, "send"], [FIRST_ROW]], [[FIRST_ROW]]])
+def test_a_line_that_grows_is_not_taken_for_the_next_one_that_begins_alike(between):
     """Codex takes a wrapped line back, shows the start of the next, and then draws the first row by row."""
-    first_row = "send to db: a line that is long enough"
-    whole = f"{first_row} to be wrapped"
-    frames = [[whole], ["send"], [first_row, "send"], [first_row], [whole], [whole, "send to web"]]
+    frames = [[WRAPPED], ["send"], *between, [WRAPPED], [WRAPPED, "send to web"]]
     transcript, identities = Transcript(), {}
     for moment, texts in enumerate(frames):
         lines = [ShownLine("one", finished=True), *(ShownLine(text, being_written=True) for text in texts)]
@@ -45,6 +48,16 @@ def test_a_line_that_grows_is_not_taken_for_the_next_one_that_begins_alike():
         for line in transcript.in_view[1:]:
             identities.setdefault("db" in line.text, set()).add(line.identity)
     assert [len(each) for each in identities.values()] == [1, 1]
+
+
+def test_an_old_line_that_scrolls_back_is_not_the_end_of_one_that_was_taken_back():
+    transcript, later = Transcript(), ["two", "three"]
+    frames = {0: ["send it", *later], 1: [*later, "send"], 1.1: later, 3: later, 4: ["send it", *later]}
+    for moment, texts in frames.items():
+        lines = [ShownLine(text, finished=text != "send", being_written=text == "send") for text in texts]
+        view = TranscriptView(lines, agent=True)
+        edits = transcript.apply(view, transcript.align(view), moment)
+    assert edits == []
 
 
 def test_a_reply_that_repeats_the_one_still_on_screen_is_new():

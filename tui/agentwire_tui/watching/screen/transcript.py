@@ -208,7 +208,7 @@ class _Merge:
         may_return = gone + recent if self._view.agent and (not below or self._view.reshaped) else recent
         for shown in shown_lines:
             key = line_key(shown.text)
-            if earlier := self._find_earlier(key, may_return, recent):
+            if earlier := self._find_earlier(key, may_return, recent, above):
                 self._taken.add(earlier)
                 others = [line for line in recent if line is not earlier]
                 if key.startswith(earlier.key):  # it keeps all its matches, and has none to hand on
@@ -230,7 +230,7 @@ class _Merge:
                 self._place(line)
 
     def _find_earlier(
-        self, key: str, may_return: Sequence[LiveLine], recent: Sequence[LiveLine]
+        self, key: str, may_return: Sequence[LiveLine], recent: Sequence[LiveLine], above: bool
     ) -> LiveLine | None:
         """Returns the line that this one is again, or has grown from."""
         same = [line for line in may_return if line.key == key]
@@ -238,16 +238,16 @@ class _Merge:
         shorter = [
             line for line in reversed(recent) if line.key and key.startswith(line.key) and not line.finished
         ]
-        # The first letters of the next line, shown early, may be those of this one too.
-        shorter.sort(key=lambda line: -len(line.key))
         # Codex takes a wrapped line back and then draws it a row at a time. Less than a row may be the start
         # of the next line instead.
         may_be_a_row = self._view.agent and len(key) >= _UNCUT_LETTERS
         longer = [line for line in recent if may_be_a_row and line.being_written and line.key.startswith(key)]
+        # The first letters of the next line, shown early, may be those of this one too.
+        alike = sorted(shorter + longer, key=lambda line: -min(len(line.key), _UNCUT_LETTERS))
         overdue = [line for line in self._overdue if key != line.key and key.startswith(line.key)]
-        return next(
-            (line for line in same + moved + shorter + longer + overdue if line not in self._taken), None
-        )
+        if overdue and above and key in self._known_text():
+            overdue = []  # this is an old line that has scrolled back into view
+        return next((line for line in same + moved + alike + overdue if line not in self._taken), None)
 
     def _is_old(self, shown: ShownLine, key: str, gone: Sequence[LiveLine], above: bool, below: bool) -> bool:
         """Whether a line with no earlier identity is old text that has come into view or been rewrapped."""
