@@ -12,8 +12,8 @@ def claude_with(rows, width=80, working=False):
 
 
 class ClaudePane(ReaderPane):
-    def __init__(self, pattern, first=None, width=80, bookmark=None):
-        super().__init__(pattern, size=(width, HEIGHT), alternate=True, first=first, bookmark=bookmark)
+    def __init__(self, pattern, first=None, width=80):
+        super().__init__(pattern, size=(width, HEIGHT), alternate=True, first=first)
 
     def glimpse(self, screen):
         self.show(screen, 0.02)

@@ -247,10 +247,11 @@ def test_the_rows_of_a_first_frame_count_in_its_own_screen_however_long_the_hist
 
 
 def test_forgotten_text_is_not_recorded_when_a_frame_cuts_it_short():
-    rows = ["● " + " ".join(["forgotten"] * 7), "  continuation in a second row"]
-    pane = ClaudePane("forgotten", claude_with(rows, 72, working=True), 72, Bookmark(covers_all=True))
-    assert len(pane.frames[-1].conversation) == 1
-    for shown in (rows[:1], rows, [*rows, "", "● New."]):
-        pane.glimpse(claude_with(shown, 72, working=True))
+    box = ["", "─" * 72, "❯\xa0", "─" * 72, "  esc to interrupt"]
+    rows = ["● First.", "", "● " + " ".join(["forgotten"] * 7), "  continuation in a second row"]
+    first = Screen([*rows, *box[:-1], "  ? for shortcuts", *[""] * 11], 72, 20, cursor=(17, 8))
+    pane = ReaderPane("forgotten", size=(72, 20), first=first, bookmark=Bookmark(covers_all=True))
+    for shown in (rows, rows[:-1], rows, [*rows, "", "● New."]):
+        pane.paint(*shown, *box)
     pane.wait(2)
     assert ([*pane.recording.values()], pane.hits) == (["New."], [])
