@@ -1,6 +1,8 @@
 """Per-CLI throw-away configuration: past onboarding, no telemetry, no updates, mock base URL."""
 
 import json
+import os
+import time
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -38,6 +40,8 @@ def add_settings(home: Path, files: dict[str, str | dict[str, Any]]) -> None:
         path = home / name
         old = path.read_text() if path.exists() else ""
         _write(path, content + old if isinstance(content, str) else _merged(json.loads(old or "{}"), content))
+        # This process goes on as the agent, whose settings must not seem to have changed since its start.
+        os.utime(path, (time.time() - 600,) * 2)
 
 
 def _merged(old: Any, new: Any) -> Any:
