@@ -26,7 +26,12 @@ def test_state_prompt_and_hits(product, tmux, start_virtual_engine, names):
     other, engine, watch = Printer(tmux), start_virtual_engine(), product.watch()
     engine.play(*replays.values())
     for name, replay in replays.items():
-        watch.wait_for_pane(replay.pane, agent=label(name)["agent"], state=label(name)["state"])
+        agent, state = label(name)["agent"], label(name)["state"]
+        if state == "working" and label(name).get("needs_past"):
+            # Its spinner stands still while the others play on, which ends the work.
+            watch.wait("pane", pane=replay.pane, agent=agent, state=state)
+        else:
+            watch.wait_for_pane(replay.pane, agent=agent, state=state)
     prompts = {prompt["pane"]: prompt for prompt in product.objects("prompts")}
     watch.fence(other)
 

@@ -37,7 +37,7 @@ def hits_of(name, chance=None, patterns=PATTERNS):
 @pytest.mark.parametrize("name", [name for name in SAMPLE if label(name).get("fires")])
 def test_late_and_cut_reads_change_no_hit(name):
     on_time = hits_of(name)
-    assert set(on_time.values()) == {1}
+    assert set(on_time.values()) == {2 if name.startswith("aider-shell") else 1}  # it prints a command twice
     for seed in SEEDS:
         late = hits_of(name, random.Random(f"{name} {seed}"))
         assert (late - on_time, on_time - late) == ({}, {}), seed
