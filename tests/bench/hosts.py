@@ -14,7 +14,7 @@ from tests.bench.sides import cpu_seconds, resident_megabytes, with_helpers
 class Cost(NamedTuple):
     cpu: float  # percent of one core, over the time that the work would take if the machine kept up
     memory: float
-    added_memory: float  # within one engine, since two starts differ by more than two hosts add
+    added_memory: float  # since before the hosts were added
     ssh_cpu: float
     ssh_memory: float
 
