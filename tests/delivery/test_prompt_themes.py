@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 from rich.cells import cell_len
 
-from agentwire_tui.delivery.addressee import set_addressee
+from agentwire_tui.delivery.addressee import has_left, is_at_its_shell, set_addressee, update_addressee
 from agentwire_tui.delivery.message import Message
 from agentwire_tui.delivery.modes import TerminalModes
 from agentwire_tui.delivery.program_input import command_in, input_state
@@ -106,6 +106,14 @@ def test_behind_ssh_a_theme_needs_bracketed_paste_or_a_well_known_end(prompt):
         assert input_state(snapshot_of(prompt, SSH)) == "ready"
         assert input_state(snapshot_of(prompt, replace(SSH, bracketed_paste=False))) == "unclear"
         assert command_in(SGR.sub("", prompt).rpartition("\n")[2] + "sort a > b") == "sort a > b"
+
+
+def test_a_suspended_job_is_neither_over_nor_the_shell_whose_child_it_is():
+    at_prompt = snapshot_of("me@box:~$ ", replace(BASH, children=(7,)))
+    for_agent, for_inner_shell = Message("hello", agent="claude", job=7), Message("ls", shell=True, job=7)
+    update_addressee(for_agent, at_prompt)
+    assert has_left(for_agent, at_prompt) and not for_agent.addressee_ended
+    assert not is_at_its_shell(for_inner_shell, at_prompt)
 
 
 def test_a_clock_may_move_on_while_the_text_is_typed():

@@ -200,8 +200,8 @@ def _is_early_answer(message: Message, snapshot: TerminalSnapshot) -> bool:
 
 def is_same_job(message: Message, snapshot: TerminalSnapshot) -> bool:
     """Whether the message's `job` has the terminal, or that is not known."""
-    modes = snapshot.modes
-    return None in (message.job, modes.group) or message.job in (modes.group, *modes.children)
+    group = snapshot.modes.group
+    return None in (message.job, group) or message.job in (group, *_commands_of_script(snapshot))
 
 
 def _job_of(snapshot: TerminalSnapshot) -> int | None:
@@ -209,10 +209,14 @@ def _job_of(snapshot: TerminalSnapshot) -> int | None:
 
     A script's commands all share its group, so the group would not tell one agent from the next.
     """
-    modes = snapshot.modes
-    is_script = modes.controls_jobs is False and snapshot.command in SHELLS
-    is_its_only_command = is_script and snapshot.screen_state.is_agent and len(modes.children) == 1
-    return modes.children[0] if is_its_only_command else modes.group
+    commands = _commands_of_script(snapshot)
+    return commands[0] if snapshot.screen_state.is_agent and len(commands) == 1 else snapshot.modes.group
+
+
+def _commands_of_script(snapshot: TerminalSnapshot) -> Sequence[int]:
+    """Returns the processes of a script that has the terminal. An interactive shell's children are jobs."""
+    is_script = snapshot.modes.controls_jobs is False and snapshot.command in SHELLS
+    return snapshot.modes.children if is_script else ()
 
 
 def _shows_another_prompt(message: Message, snapshot: TerminalSnapshot) -> bool:
