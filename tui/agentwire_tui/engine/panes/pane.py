@@ -14,6 +14,7 @@ from agentwire_tui.bookmarks.resuming import Resumption
 from agentwire_tui.delivery.modes import ModeMemory, PasteMode
 from agentwire_tui.engine.panes.agent_start import hold_if_agent_starts
 from agentwire_tui.engine.panes.call_wait import CallWait
+from agentwire_tui.engine.panes.capture_timing import CaptureTiming, next_look
 from agentwire_tui.engine.panes.mirror_check import MirrorCheck
 from agentwire_tui.engine.panes.multiplexer import MultiplexerFinder
 from agentwire_tui.engine.panes.pane_event import changed_pane_event
@@ -27,7 +28,6 @@ from agentwire_tui.engine.panes.screen_reader import ScreenReader
 from agentwire_tui.engine.panes.services import PaneServices
 from agentwire_tui.engine.panes.session_facts import SessionFacts
 from agentwire_tui.engine.panes.wrapper_link import TypingLock, WrapperLink, WrapperTerminal
-from agentwire_tui.mirror.frame_timing import on_the_beat
 from agentwire_tui.mirror.mirror import HISTORY_ROWS, Mirror
 from agentwire_tui.mirror.seed import Seed, blank_seed
 from agentwire_tui.protocol.events import Pane
@@ -47,9 +47,6 @@ from agentwire_tui.watching.reader import PaneReader
 from agentwire_tui.watching.status import BUSY_SECONDS
 
 _LONGEST_SPINNER_BYTES = 128  # too few to repaint after a resize
-# For a pane without a tap:
-UNTAPPED_SECONDS, _UNTAPPED_AT_WORK_SECONDS = 0.3, 0.1
-_CAPTURE_PAUSE_SECONDS, _RETRY_SECONDS = 0.02, 0.5
 
 
 class PaneTopics(TextTopics):
@@ -126,7 +123,7 @@ class WatchedPane:
         self.event: Pane | None = None
         self._gone = False
         self._terminal_size = listed.size
-        self._is_capturing, self._captured_at = False, -inf
+        self._capture_timing = CaptureTiming()
         self._frames_read, self._has_read = 0, asyncio.Event()
 
     @property
@@ -160,8 +157,9 @@ class WatchedPane:
         """Waits until what the pane has printed so far has been read, and any prompt in it confirmed."""
         self._drain()
         wanted = self._frames_read
-        if self.reader.plans_look or self._is_capturing:
-            wanted += 2 if self._is_capturing else 1  # one that is under way may have begun too early
+        is_capturing = self._capture_timing.is_under_way
+        if self.reader.plans_look or is_capturing:
+            wanted += 2 if is_capturing else 1  # one that is under way may have begun too early
             self.look()
         while not self._gone and (self._frames_read < wanted or self.reader.is_behind):
             self._has_read.clear()
@@ -310,18 +308,19 @@ class WatchedPane:
 
     def capture_started(self) -> int:
         """Notes that a capture has begun, and returns how many rows of history it needs."""
-        self._captured_at = self._loop.time()
+        self._capture_timing.note_start(self._loop.time())
         return self.reader.history_wanted
 
     def capture_ended(self, screen: Screen | None) -> None:
         """Reads a capture, or plans another if it failed (None) or may be ahead of a new tap."""
-        self._is_capturing, reader, now = False, self.reader, self._loop.time()
+        self._capture_timing.is_under_way = False
+        reader, now = self.reader, self._loop.time()
         if self._gone:
             return
         if reader.has_output:
             reader.look(now)
         elif screen is None or self.awaits_tap:
-            self._captured_at = now + _RETRY_SECONDS
+            self._capture_timing.retry_later(now)
         elif not reader.awaits_program:
             screen, last = self._with_real_command(screen), reader.frame.screen.as_drawn
             if screen.styled_rows[screen.top :] != last.styled_rows[last.top :]:
@@ -449,8 +448,7 @@ class WatchedPane:
             self._announce()
         if not (self.reader.has_output or frame.screen.dead):
             at_work = self.status.state(printing=False) == "working"
-            interval = _UNTAPPED_AT_WORK_SECONDS if at_work else UNTAPPED_SECONDS
-            self.reader.look(on_the_beat(self._loop.time(), interval))
+            self.reader.look(next_look(self._loop.time(), at_work))
         self.preview.may_have_changed()
         self._topics.frame_read.publish(self, frame)
 
@@ -460,8 +458,7 @@ class WatchedPane:
 
     @property
     def _capture_time(self) -> float:
-        due = inf if self._is_capturing else self.reader.capture_due
-        return max(due, self._captured_at + _CAPTURE_PAUSE_SECONDS)
+        return self._capture_timing.next_capture(self.reader.capture_due)
 
     def _schedule(self) -> None:
         self._clock.schedule(at_latest=self._capture_time)
@@ -469,6 +466,6 @@ class WatchedPane:
     def _after_reading(self) -> None:
         self._has_read.set()
         if self._capture_time <= self._loop.time():
-            self._is_capturing = True
+            self._capture_timing.is_under_way = True
             self._services.captures.request(self)
         self._schedule()
