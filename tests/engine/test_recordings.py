@@ -27,7 +27,7 @@ def test_state_prompt_and_hits(product, tmux, start_virtual_engine, names):
     engine.play(*replays.values())
     for name, replay in replays.items():
         agent, state = label(name)["agent"], label(name)["state"]
-        if state == "working" and label(name).get("needs_past"):
+        if name.startswith("pi-working"):
             # Its spinner stands still while the others play on, which ends the work.
             watch.wait("pane", pane=replay.pane, agent=agent, state=state)
         else:
